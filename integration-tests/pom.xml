@@ -10,6 +10,10 @@
   <artifactId>faro-jobs</artifactId>
   <description>Jobs as a user would write them, and the tests that run them on the built jar.</description>
 
+  <properties>
+    <faro.long>false</faro.long>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.faro</groupId>
@@ -94,6 +98,45 @@
           </execution>
         </executions>
       </plugin>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
+        <configuration>
+          <environmentVariables>
+            <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
+          </environmentVariables>
+          <systemPropertyVariables>
+            <faro.jar>${project.basedir}/../shuffle-manager/target/faro-shuffle.jar</faro.jar>
+            <faro.jobs.jar>${project.build.directory}/faro-jobs.jar</faro.jobs.jar>
+            <faro.logs>${project.build.directory}/it-logs</faro.logs>
+            <faro.long>${faro.long}</faro.long>
+            <spark.home.3.5>${project.basedir}/spark-3.5/target/home</spark.home.3.5>
+            <spark.home.4.3>${project.basedir}/spark-4.3/target/home</spark.home.4.3>
+          </systemPropertyVariables>
+          <properties>
+            <configurationParameters>
+              jqwik.database=
+            </configurationParameters>
+          </properties>
+        </configuration>
+      </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- Full sizes, and every test on every Spark. The same as -Dfaro.long=true. -->
+      <id>long</id>
+      <properties>
+        <faro.long>true</faro.long>
+      </properties>
+    </profile>
+  </profiles>
 </project>
