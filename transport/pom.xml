@@ -10,6 +10,13 @@
   <artifactId>faro-transport</artifactId>
   <description>UCX: loading it, one worker, peers, messages and gets.</description>
 
+  <properties>
+    <!-- A UCX installation to bundle, in place of conda-forge's. -->
+    <ucx.prefix></ucx.prefix>
+    <!-- Whether a build that finds no UCX to bundle fails. -->
+    <ucx.required>false</ucx.required>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.faro</groupId>
@@ -29,4 +36,33 @@
       <scope>provided</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>bundle-ucx</id>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>bash</executable>
+              <!-- A relative ucx.prefix means what it meant on the command line. -->
+              <workingDirectory>${session.executionRootDirectory}</workingDirectory>
+              <arguments>
+                <argument>${project.basedir}/src/build/bundle-ucx.sh</argument>
+                <argument>${project.build.directory}</argument>
+                <argument>${ucx.required}</argument>
+                <argument>${ucx.prefix}</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>
