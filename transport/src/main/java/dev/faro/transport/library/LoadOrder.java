@@ -1,0 +1,41 @@
+package dev.faro.transport.library;
+
+import static dev.faro.transport.library.LibraryChoice.BUNDLED;
+import static dev.faro.transport.library.LibraryChoice.SYSTEM;
+
+import java.nio.file.Files;
+import java.util.List;
+
+/**
+ * Decides which UCX to try first. A process holds only one, so this goes by files alone; {@link
+ * UcxLibrary#rdmaProblem} checks the outcome against UCX itself.
+ */
+final class LoadOrder {
+  private LoadOrder() {}
+
+  /** Returns BUNDLED, SYSTEM or both, in the order to try them. */
+  static List<LibraryChoice> of(LibraryChoice choice, Host host, Bundle bundle) {
+    if (choice != LibraryChoice.AUTO) {
+      return List.of(choice);
+    }
+    boolean systemFirst = !bundle.isPresent() || onlySystemDrivesTheCards(host, bundle);
+    return systemFirst ? List.of(SYSTEM, BUNDLED) : List.of(BUNDLED, SYSTEM);
+  }
+
+  private static boolean onlySystemDrivesTheCards(Host host, Bundle bundle) {
+    boolean anyActive = false;
+    for (RdmaCard card : host.rdmaCards()) {
+      if (card.active() && bundle.hasProviderFor(card)) {
+        return false;
+      }
+      anyActive |= card.active();
+    }
+    return anyActive && systemHasIbModule(host);
+  }
+
+  private static boolean systemHasIbModule(Host host) {
+    return host.installedUcp()
+        .map(ucp -> Files.exists(ucp.resolveSibling("ucx/libuct_ib.so.0")))
+        .orElse(false);
+  }
+}

@@ -1,0 +1,64 @@
+package dev.faro.transport.library;
+
+import com.sun.jna.NativeLibrary;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+/** The one UCX of this JVM. It is never unloaded. */
+public final class UcxLibrary {
+  private static final UcxLoader LOADER = new UcxLoader(Host.current(), Bundle.onClassPath());
+
+  private final LibraryChoice origin;
+  private final NativeLibrary ucp;
+  private final UcxVersion version;
+  private final Host host;
+
+  UcxLibrary(LibraryChoice origin, NativeLibrary ucp, UcxVersion version, Host host) {
+    this.origin = origin;
+    this.ucp = ucp;
+    this.version = version;
+    this.host = host;
+  }
+
+  /**
+   * Loads libucp and jucx's JNI library. After the first success every call returns the same
+   * library, whatever its arguments. Safe from any thread.
+   *
+   * @param scratchRoot where to make a private directory for native files, which is removed at
+   *     exit; {@code java.io.tmpdir} serves if this one cannot be written or is mounted noexec
+   */
+  public static UcxLibrary load(LibraryChoice choice, Path scratchRoot)
+      throws UcxUnavailableException {
+    return LOADER.load(choice, scratchRoot);
+  }
+
+  /** Returns "bundled" or "system". */
+  public String origin() {
+    return origin.name().toLowerCase(Locale.ROOT);
+  }
+
+  /** Returns what libucp reports, such as "1.22.0". */
+  public String version() {
+    return version.toString();
+  }
+
+  public boolean atLeast(int major, int minor) {
+    return version.atLeast(major, minor);
+  }
+
+  /** Returns a handle on the libucp that jucx calls. Do not close it. */
+  public NativeLibrary ucp() {
+    return ucp;
+  }
+
+  /** Returns one line with cause and cure if this host has an RDMA card that UCX will not use. */
+  public Optional<String> rdmaProblem() {
+    List<RdmaCard> cards = host.rdmaCards();
+    if (cards.isEmpty()) {
+      return Optional.empty();
+    }
+    return RdmaDiagnosis.of(cards, VerbsDevices.seenBy(ucp), host.hasVerbsDeviceFiles(), origin);
+  }
+}

@@ -1,0 +1,196 @@
+package dev.faro.transport.library;
+
+import com.sun.jna.NativeLibrary;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Brings libucp and then jucx into the process.
+ *
+ * <p>Libraries are matched by soname, so a second UCX would bind to parts of the first. Once one
+ * libucp has loaded, no other is tried, even if it proves too old or jucx then fails.
+ */
+final class UcxLoader {
+  /** The oldest release that jucx 1.18.1 has been seen to work on. */
+  private static final UcxVersion OLDEST = new UcxVersion(1, 13, 0);
+
+  private static final String JUCX = "libjucx_amd64.so";
+
+  private record Opened(LibraryChoice origin, NativeLibrary ucp) {}
+
+  private final Host host;
+  private final Bundle bundle;
+
+  // Each step that has succeeded is kept, so that a later call resumes after it.
+  private @Nullable PrivateDirectory directory;
+  private @Nullable Linker linker;
+  private @Nullable Opened opened;
+  private @Nullable UcxLibrary library;
+
+  UcxLoader(Host host, Bundle bundle) {
+    this.host = host;
+    this.bundle = bundle;
+  }
+
+  synchronized UcxLibrary load(LibraryChoice choice, Path scratchRoot)
+      throws UcxUnavailableException {
+    if (library != null) {
+      return library;
+    }
+    if (!host.isLinuxOnX86()) {
+      throw new UcxUnavailableException(
+          "UCX cannot be used on %s %s; run the executors on Linux x86-64 to shuffle by UCX"
+              .formatted(host.os(), host.architecture()));
+    }
+    if (directory == null) {
+      Path temporary = Path.of(System.getProperty("java.io.tmpdir"));
+      directory = PrivateDirectory.under(List.of(scratchRoot, temporary));
+    }
+    if (linker == null) {
+      linker = startLinker(directory);
+    }
+    if (opened == null) {
+      opened = openUcp(choice, directory, linker);
+    }
+    UcxVersion version = checkedVersion(opened);
+    loadJucx(directory);
+    library = new UcxLibrary(opened.origin(), opened.ucp(), version, host);
+    return library;
+  }
+
+  private static Linker startLinker(PrivateDirectory directory) throws UcxUnavailableException {
+    try {
+      return new Linker(directory);
+    } catch (Error e) {
+      // JNA reports a native part of another version with a plain Error.
+      throw new UcxUnavailableException(
+          "JNA, through which Faro loads UCX, did not start ("
+              + e
+              + "); use a Linux with glibc, and keep other JNA versions off the class path",
+          e);
+    }
+  }
+
+  private Opened openUcp(LibraryChoice choice, PrivateDirectory directory, Linker linker)
+      throws UcxUnavailableException {
+    Optional<String> mapped = host.mappedUcp();
+    if (mapped.isPresent()) {
+      if (choice == LibraryChoice.BUNDLED) {
+        throw new UcxUnavailableException(
+            "The bundled UCX cannot join "
+                + mapped.get()
+                + ", which this process has already loaded; set"
+                + " spark.shuffle.faro.ucx.library=auto to share that one");
+      }
+      return openSystem(Linker.UCP_SONAME, linker);
+    }
+    List<UcxUnavailableException> failures = new ArrayList<>();
+    for (LibraryChoice origin : LoadOrder.of(choice, host, bundle)) {
+      try {
+        return origin == LibraryChoice.BUNDLED
+            ? openBundled(directory, linker)
+            : openSystem(host.installedUcp().map(Path::toString).orElse(Linker.UCP_SONAME), linker);
+      } catch (UcxUnavailableException e) {
+        failures.add(e);
+      }
+    }
+    List<String> messages = failures.stream().map(Exception::getMessage).toList();
+    throw new UcxUnavailableException(String.join(". ", messages), failures.get(0));
+  }
+
+  private Opened openBundled(PrivateDirectory directory, Linker linker)
+      throws UcxUnavailableException {
+    if (!bundle.isPresent()) {
+      throw new UcxUnavailableException(
+          "This jar was built without UCX; build it again with micromamba installed");
+    }
+    try {
+      Path ucp = bundle.unpackUcx(directory, host.hasNvidiaDriver());
+      List<Path> providers = host.rdmaCards().isEmpty() ? List.of() : bundle.unpackRdma(directory);
+      // libucp's run path finds the other three, which do not load one by one.
+      Opened result = new Opened(LibraryChoice.BUNDLED, linker.open(ucp.toString()));
+      registerProviders(providers, linker);
+      return result;
+    } catch (IOException e) {
+      throw cannotUnpack("UCX", directory, e);
+    } catch (LinkageError e) {
+      throw new UcxUnavailableException(
+          "The bundled UCX does not load ("
+              + Linker.reason(e)
+              + "); install UCX on this host and set spark.shuffle.faro.ucx.library=system",
+          e);
+    }
+  }
+
+  /**
+   * libibverbs searches for providers only under the prefix that it was built for, but a provider
+   * that is loaded by any means registers itself.
+   */
+  private static void registerProviders(List<Path> providers, Linker linker) {
+    for (Path provider : providers) {
+      try {
+        linker.open(provider.toString());
+      } catch (LinkageError e) {
+        // UCX works without it, and rdmaProblem() reports a card that is left with no provider.
+      }
+    }
+  }
+
+  private static Opened openSystem(String ucp, Linker linker) throws UcxUnavailableException {
+    try {
+      // As it loads, libucs takes SIGHUP and, before 1.20, SIGSEGV, which the JVM needs for null
+      // checks and safepoints. The bundled UCX has the same settings in its ucx.conf.
+      linker.setDefault("UCX_ERROR_SIGNALS", "");
+      linker.setDefault("UCX_DEBUG_SIGNO", "0");
+      return new Opened(LibraryChoice.SYSTEM, linker.open(ucp));
+    } catch (LinkageError e) {
+      throw new UcxUnavailableException(
+          "No UCX loads from the system ("
+              + Linker.reason(e)
+              + "); install it (libucx0 on Debian and Ubuntu, ucx on RHEL) or add its directory to"
+              + " LD_LIBRARY_PATH",
+          e);
+    }
+  }
+
+  private static UcxVersion checkedVersion(Opened opened) throws UcxUnavailableException {
+    String cure =
+        "; install UCX " + OLDEST + " or newer, or set spark.shuffle.faro.ucx.library=bundled";
+    UcxVersion version;
+    try {
+      version = UcxVersion.of(opened.ucp());
+    } catch (LinkageError e) {
+      throw new UcxUnavailableException(opened.ucp().getName() + " is not UCX" + cure, e);
+    }
+    if (!version.atLeast(OLDEST.major(), OLDEST.minor())) {
+      throw new UcxUnavailableException("UCX " + version + " is too old" + cure);
+    }
+    return version;
+  }
+
+  private static void loadJucx(PrivateDirectory directory) throws UcxUnavailableException {
+    try {
+      System.load(directory.unpack("/" + JUCX, JUCX).toString());
+    } catch (IOException e) {
+      throw cannotUnpack("jucx", directory, e);
+    } catch (LinkageError e) {
+      throw new UcxUnavailableException(
+          "UCX's Java binding does not load ("
+              + e.getMessage()
+              + "); install libstdc++, and keep other jucx versions off the class path",
+          e);
+    }
+  }
+
+  private static UcxUnavailableException cannotUnpack(
+      String what, PrivateDirectory directory, IOException cause) {
+    return new UcxUnavailableException(
+        "%s could not be unpacked to %s (%s); make 10 MB of room there"
+            .formatted(what, directory.path(), cause),
+        cause);
+  }
+}

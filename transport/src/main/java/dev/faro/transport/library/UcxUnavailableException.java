@@ -1,0 +1,18 @@
+package dev.faro.transport.library;
+
+/** UCX cannot be used in this JVM. The message is one line, with the cause and the cure. */
+public final class UcxUnavailableException extends Exception {
+  private static final long serialVersionUID = 1L;
+
+  public UcxUnavailableException(String message) {
+    super(oneLine(message));
+  }
+
+  public UcxUnavailableException(String message, Throwable cause) {
+    super(oneLine(message), cause);
+  }
+
+  private static String oneLine(String message) {
+    return message.replaceAll("\\s*\\R\\s*", " ");
+  }
+}

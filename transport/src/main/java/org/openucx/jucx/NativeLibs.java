@@ -1,0 +1,26 @@
+package org.openucx.jucx;
+
+import dev.faro.transport.library.LibraryChoice;
+import dev.faro.transport.library.UcxLibrary;
+import dev.faro.transport.library.UcxUnavailableException;
+import java.nio.file.Path;
+
+/**
+ * Stands in for jucx's loader of the same name, which the jar leaves out.
+ *
+ * <p>In jucx 1.18.1 that class loads any UCX on {@code java.library.path}, even when another is
+ * already in the process, and unpacks its JNI library only to {@code java.io.tmpdir}, which may be
+ * mounted noexec. It has no switch for either.
+ */
+public final class NativeLibs {
+  private NativeLibs() {}
+
+  /** Called by jucx's classes as they initialize. Faro has loaded UCX by then; others may not. */
+  public static void load() {
+    try {
+      UcxLibrary.load(LibraryChoice.AUTO, Path.of(System.getProperty("java.io.tmpdir")));
+    } catch (UcxUnavailableException e) {
+      throw new LinkageError(e.getMessage(), e);
+    }
+  }
+}
