@@ -142,8 +142,9 @@ final class UcxLoader {
 
   private static Opened openSystem(String ucp, Linker linker) throws UcxUnavailableException {
     try {
-      // As it loads, libucs takes SIGHUP and, before 1.20, SIGSEGV, which the JVM needs for null
-      // checks and safepoints. The bundled UCX has the same settings in its ucx.conf.
+      // As it loads, UCX takes the JVM's SIGHUP and, before 1.20, its SIGSEGV, and patches the C
+      // library under running threads. The bundled UCX has the same settings in its ucx.conf.
+      linker.setDefault("UCX_MEM_MMAP_HOOK_MODE", "none");
       linker.setDefault("UCX_ERROR_SIGNALS", "");
       linker.setDefault("UCX_DEBUG_SIGNO", "0");
       return new Opened(LibraryChoice.SYSTEM, linker.open(ucp));
