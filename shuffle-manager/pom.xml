@@ -44,6 +44,64 @@
             </goals>
             <configuration>
               <dependencyReducedPomLocation>${project.build.directory}/reduced-pom.xml</dependencyReducedPomLocation>
+              <!-- Nothing is relocated: JNA, jucx and JCuda find their classes by name from native code. -->
+              <filters>
+                <filter>
+                  <artifact>*:*</artifact>
+                  <excludes>
+                    <exclude>META-INF/MANIFEST.MF</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>net.java.dev.jna:jna</artifact>
+                  <includes>
+                    <include>com/sun/jna/**/*.class</include>
+                    <include>com/sun/jna/linux-x86-64/*</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>org.openucx:jucx</artifact>
+                  <excludes>
+                    <exclude>org/openucx/jucx/examples/**</exclude>
+                    <!-- The transport module has its own. -->
+                    <exclude>org/openucx/jucx/NativeLibs.class</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>org.jcuda:jcuda</artifact>
+                  <includes>
+                    <include>jcuda/*.class</include>
+                    <include>jcuda/driver/*.class</include>
+                    <!-- The driver's handles have constructors that take these. -->
+                    <include>jcuda/runtime/cudaArray.class</include>
+                    <include>jcuda/runtime/cudaEvent_t.class</include>
+                    <include>jcuda/runtime/cudaGraphicsResource.class</include>
+                    <include>jcuda/runtime/cudaStream_t.class</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>org.jcuda:jcuda-natives</artifact>
+                  <includes>
+                    <include>lib/libJCudaDriver-*</include>
+                  </includes>
+                </filter>
+              </filters>
+              <transformers>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+                  <manifestEntries>
+                    <Implementation-Title>Faro</Implementation-Title>
+                    <Implementation-Version>${project.version}</Implementation-Version>
+                  </manifestEntries>
+                </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                  <resource>META-INF/LICENSE</resource>
+                  <file>${project.basedir}/../LICENSE</file>
+                </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                  <resource>META-INF/NOTICE</resource>
+                  <file>${project.basedir}/../NOTICE</file>
+                </transformer>
+              </transformers>
             </configuration>
           </execution>
         </executions>
