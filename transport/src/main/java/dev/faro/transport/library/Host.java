@@ -27,7 +27,8 @@ record Host(String os, String architecture, Path root, List<Path> libraryPath) {
             System.getenv().getOrDefault("LD_LIBRARY_PATH", ""),
             System.getProperty("java.library.path", ""))) {
       for (String directory : list.split(File.pathSeparator, -1)) {
-        if (!directory.isEmpty()) {
+        // Path.of throws on a name that the locale cannot encode; File only fails to find it.
+        if (new File(directory).isDirectory()) {
           libraryPath.add(Path.of(directory));
         }
       }

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 
@@ -24,7 +25,7 @@ record PrivateDirectory(Path path) {
   /** Makes one under the first of the roots from which code can be run. */
   static PrivateDirectory under(List<Path> roots) throws UcxUnavailableException {
     List<String> problems = new ArrayList<>();
-    for (Path root : roots) {
+    for (Path root : new LinkedHashSet<>(roots)) {
       try {
         Path path = createIn(Files.createDirectories(root).toRealPath());
         if (allowsExecution(path)) {

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  * libucp has loaded, no other is tried, even if it proves too old or jucx then fails.
  */
 final class UcxLoader {
-  /** The oldest release that jucx 1.18.1 has been seen to work on. */
-  private static final UcxVersion OLDEST = new UcxVersion(1, 13, 0);
+  /** The oldest 1.x that jucx 1.18.1 has been seen to work on. */
+  private static final int OLDEST_MINOR = 13;
 
   private static final String JUCX = "libjucx_amd64.so";
 
@@ -160,14 +160,16 @@ final class UcxLoader {
 
   private static UcxVersion checkedVersion(Opened opened) throws UcxUnavailableException {
     String cure =
-        "; install UCX " + OLDEST + " or newer, or set spark.shuffle.faro.ucx.library=bundled";
+        "; install UCX 1."
+            + OLDEST_MINOR
+            + " or newer, or set spark.shuffle.faro.ucx.library=bundled";
     UcxVersion version;
     try {
       version = UcxVersion.of(opened.ucp());
     } catch (LinkageError e) {
       throw new UcxUnavailableException(opened.ucp().getName() + " is not UCX" + cure, e);
     }
-    if (!version.atLeast(OLDEST.major(), OLDEST.minor())) {
+    if (!version.atLeast(1, OLDEST_MINOR)) {
       throw new UcxUnavailableException("UCX " + version + " is too old" + cure);
     }
     return version;
