@@ -1,0 +1,72 @@
+package dev.faro.memory;
+
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** A stretch of one slab, on loan from a pool until it is closed. It has one owner at a time. */
+public final class Extent implements AutoCloseable {
+  private final Pool pool;
+  private final Slab slab;
+  private final long address;
+  private final AtomicBoolean closed = new AtomicBoolean();
+  private long length;
+
+  Extent(Pool pool, Slab slab, long address, long length) {
+    this.pool = pool;
+    this.slab = slab;
+    this.address = address;
+    this.length = length;
+  }
+
+  public Slab slab() {
+    return slab;
+  }
+
+  public MemoryKind kind() {
+    return slab.kind();
+  }
+
+  public long address() {
+    return address;
+  }
+
+  /** At least what was asked for: lengths are rounded up to {@link Pool#ALIGNMENT_BYTES}. */
+  public long length() {
+    return length;
+  }
+
+  public void write(long hostAddress, long offset, long bytes) throws MemoryException {
+    check(offset, bytes);
+    slab.backend().write(hostAddress, address + offset, bytes);
+  }
+
+  public void read(long offset, long hostAddress, long bytes) throws MemoryException {
+    check(offset, bytes);
+    slab.backend().read(address + offset, hostAddress, bytes);
+  }
+
+  /** Keeps the first bytes, at least one, and gives the rest back. */
+  public void trim(long bytes) {
+    check(0, bytes);
+    long kept = Pool.align(bytes);
+    if (kept < length) {
+      pool.release(slab, address + kept, length - kept);
+      length = kept;
+    }
+  }
+
+  private void check(long offset, long bytes) {
+    if (closed.get()) {
+      throw new IllegalStateException("The extent was given back");
+    }
+    Objects.checkFromIndexSize(offset, bytes, length);
+  }
+
+  /** Gives the memory back. Closing twice does no harm. */
+  @Override
+  public void close() {
+    if (closed.compareAndSet(false, true)) {
+      pool.release(slab, address, length);
+    }
+  }
+}

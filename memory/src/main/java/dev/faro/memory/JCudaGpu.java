@@ -1,0 +1,166 @@
+package dev.faro.memory;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.IntSupplier;
+import java.util.stream.Stream;
+import jcuda.driver.CUcontext;
+import jcuda.driver.CUdevice;
+import jcuda.driver.CUdeviceptr;
+import jcuda.driver.CUmemAttach_flags;
+import jcuda.driver.CUresult;
+import jcuda.driver.JCudaDriver;
+
+/**
+ * The only class that knows JCuda. It retains the GPU's primary context, which other CUDA code in
+ * the process shares, and keeps it until the process ends.
+ */
+public final class JCudaGpu implements CudaDriver {
+  private static final String TEMPORARY_DIRECTORY = "java.io.tmpdir";
+  private static boolean loaded;
+
+  private final CUcontext context;
+  private final String description;
+
+  private JCudaGpu(CUcontext context, String description) {
+    this.context = context;
+    this.description = description;
+  }
+
+  /**
+   * Opens a GPU, or says why it cannot.
+   *
+   * @param scratchRoot a directory under which to unpack JCuda's native library
+   */
+  public static CudaDriver open(int ordinal, Path scratchRoot) throws MemoryException {
+    load(scratchRoot);
+    check("cuInit", () -> JCudaDriver.cuInit(0));
+    CUdevice device = new CUdevice();
+    check("cuDeviceGet(" + ordinal + ")", () -> JCudaDriver.cuDeviceGet(device, ordinal));
+    byte[] name = new byte[256];
+    check("cuDeviceGetName", () -> JCudaDriver.cuDeviceGetName(name, name.length, device));
+    CUcontext context = new CUcontext();
+    check("cuDevicePrimaryCtxRetain", () -> JCudaDriver.cuDevicePrimaryCtxRetain(context, device));
+    return new JCudaGpu(context, "GPU " + ordinal + " (" + new String(name, US_ASCII).trim() + ")");
+  }
+
+  /**
+   * JCuda's LibUtils unpacks to a fixed name in the temporary directory and trusts a file that is
+   * already there, so it is shown a private directory while its class initialises.
+   */
+  private static synchronized void load(Path scratchRoot) throws MemoryException {
+    if (loaded) {
+      return;
+    }
+    String shared = System.getProperty(TEMPORARY_DIRECTORY);
+    try {
+      // Asking first keeps JCuda's pages of nested stack traces out of the commonest message.
+      com.sun.jna.NativeLibrary.getInstance("libcuda.so.1");
+    } catch (LinkageError e) {
+      throw new MemoryException("no NVIDIA driver is installed (libcuda.so.1 does not load)", e);
+    }
+    try {
+      Path directory = Files.createTempDirectory(scratchRoot, "faro-jcuda-");
+      directory.toFile().deleteOnExit();
+      System.setProperty(TEMPORARY_DIRECTORY, directory.toString());
+      Class.forName(JCudaDriver.class.getName(), true, JCudaDriver.class.getClassLoader());
+      try (Stream<Path> files = Files.list(directory)) {
+        files.forEach(file -> file.toFile().deleteOnExit());
+      }
+      loaded = true;
+    } catch (IOException | ClassNotFoundException | LinkageError e) {
+      throw new MemoryException(
+          "JCuda's native library does not load from " + scratchRoot + " (is it mounted noexec?)",
+          e);
+    } finally {
+      System.setProperty(TEMPORARY_DIRECTORY, shared);
+    }
+  }
+
+  @Override
+  public String describe() {
+    return description;
+  }
+
+  @Override
+  public long freeBytes() throws MemoryException {
+    long[] free = new long[1];
+    call("cuMemGetInfo", () -> JCudaDriver.cuMemGetInfo(free, new long[1]));
+    return free[0];
+  }
+
+  @Override
+  public long allocateDevice(long bytes) throws MemoryException {
+    Address address = new Address();
+    call("cuMemAlloc", () -> JCudaDriver.cuMemAlloc(address, bytes));
+    return address.value();
+  }
+
+  @Override
+  public long allocateManaged(long bytes) throws MemoryException {
+    Address address = new Address();
+    int flags = CUmemAttach_flags.CU_MEM_ATTACH_GLOBAL;
+    call("cuMemAllocManaged", () -> JCudaDriver.cuMemAllocManaged(address, bytes, flags));
+    return address.value();
+  }
+
+  @Override
+  public void free(long address) throws MemoryException {
+    call("cuMemFree", () -> JCudaDriver.cuMemFree(pointer(address)));
+  }
+
+  @Override
+  public void copy(long from, long to, long bytes) throws MemoryException {
+    // cuMemcpy may return before pageable bytes reach the card, and a peer's get would not wait.
+    // The thread's own stream also keeps tasks from queueing behind each other's copies.
+    inContext(
+        () -> {
+          var stream = JCudaDriver.CU_STREAM_PER_THREAD;
+          check(
+              "cuMemcpyAsync",
+              () -> JCudaDriver.cuMemcpyAsync(pointer(to), pointer(from), bytes, stream));
+          check("cuStreamSynchronize", () -> JCudaDriver.cuStreamSynchronize(stream));
+        });
+  }
+
+  @Override
+  public void inContext(MemoryBackend.Call call) throws MemoryException {
+    check("cuCtxPushCurrent", () -> JCudaDriver.cuCtxPushCurrent(context));
+    try {
+      call.run();
+    } finally {
+      JCudaDriver.cuCtxPopCurrent(new CUcontext());
+    }
+  }
+
+  private void call(String name, IntSupplier function) throws MemoryException {
+    inContext(() -> check(name, function));
+  }
+
+  /** JCuda returns codes or throws, as other code in this JVM may have told it to. */
+  private static void check(String name, IntSupplier function) throws MemoryException {
+    int result;
+    try {
+      result = function.getAsInt();
+    } catch (jcuda.CudaException e) {
+      throw new MemoryException(name + " failed with " + e.getMessage(), e);
+    }
+    if (result != CUresult.CUDA_SUCCESS) {
+      throw new MemoryException(name + " failed with " + CUresult.stringFor(result));
+    }
+  }
+
+  private static CUdeviceptr pointer(long address) {
+    return new CUdeviceptr().withByteOffset(address);
+  }
+
+  /** JCuda shows a pointer's value only to subclasses. */
+  private static final class Address extends CUdeviceptr {
+    long value() {
+      return getNativePointer();
+    }
+  }
+}

@@ -1,0 +1,151 @@
+package dev.faro.memory;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lends extents of one kind of memory, and grows by slabs up to a cap. Any thread may call.
+ *
+ * <ul>
+ *   <li>A slab is registered before any of it is lent, and never again.
+ *   <li>No slab is freed before the pool is closed <em>and</em> every extent is back, so neither a
+ *       peer's late get nor a task that outlives a shutdown touches unmapped memory.
+ *   <li>No call waits for room. After the backend refuses a slab, it is left alone for a while.
+ * </ul>
+ */
+public final class Pool implements AutoCloseable {
+  public static final int ALIGNMENT_BYTES = 64;
+  private static final long RETRY_NANOS = 10_000_000_000L;
+
+  private final MemoryBackend backend;
+  private final SlabRegistrar registrar;
+  private final Consumer<MemoryException> onRefusal;
+  private final long capBytes;
+  private final long slabBytes;
+
+  private final List<Slab> slabs = new ArrayList<>();
+  private final FreeList free = new FreeList();
+  private long reservedBytes;
+  private long usedBytes;
+  private long nextGrowthNanos = System.nanoTime();
+  private boolean closed;
+
+  /** {@code onRefusal} hears of each slab that could not be allocated or registered. */
+  public Pool(
+      MemoryBackend backend,
+      long capBytes,
+      long slabBytes,
+      SlabRegistrar registrar,
+      Consumer<MemoryException> onRefusal) {
+    this.backend = backend;
+    this.capBytes = capBytes & -ALIGNMENT_BYTES;
+    this.slabBytes = align(slabBytes);
+    this.registrar = registrar;
+    this.onRefusal = onRefusal;
+  }
+
+  static long align(long bytes) {
+    if (bytes <= 0) {
+      throw new IllegalArgumentException("An extent cannot have " + bytes + " bytes");
+    }
+    return Math.addExact(bytes, ALIGNMENT_BYTES - 1) & -ALIGNMENT_BYTES;
+  }
+
+  public MemoryKind kind() {
+    return backend.kind();
+  }
+
+  public long capBytes() {
+    return capBytes;
+  }
+
+  public synchronized long usedBytes() {
+    return usedBytes;
+  }
+
+  /** Returns an extent that the caller must close, or null if there is no room. */
+  public @Nullable Extent tryAllocate(long bytes) {
+    return tryAllocate(bytes, bytes);
+  }
+
+  /** Like {@link #tryAllocate(long)}, but settles for the largest gap of at least the minimum. */
+  public synchronized @Nullable Extent tryAllocate(long minimumBytes, long wantedBytes) {
+    if (closed) {
+      return null;
+    }
+    long minimum = align(minimumBytes);
+    long wanted = Math.max(minimum, align(wantedBytes));
+    long growth = Math.min(Math.max(slabBytes, wanted), capBytes - reservedBytes);
+    if (free.largestBytes() < wanted
+        && growth >= minimum
+        && System.nanoTime() - nextGrowthNanos >= 0) {
+      try {
+        grow(growth);
+      } catch (MemoryException e) {
+        nextGrowthNanos = System.nanoTime() + RETRY_NANOS;
+        onRefusal.accept(e);
+      }
+    }
+    return lend(Math.max(minimum, Math.min(wanted, free.largestBytes())));
+  }
+
+  /**
+   * Allocates even past the cap, by no more than it must. It is for the one small buffer without
+   * which a task cannot go on, where waiting for another task could deadlock.
+   */
+  public synchronized Extent allocatePastCap(long bytes) throws MemoryException {
+    Extent extent = tryAllocate(bytes);
+    if (extent == null && !closed) {
+      grow(align(bytes));
+      extent = lend(align(bytes));
+    }
+    if (extent == null) {
+      throw new MemoryException("Faro has been stopped");
+    }
+    return extent;
+  }
+
+  private @Nullable Extent lend(long bytes) {
+    FreeList.Gap gap = free.take(bytes);
+    if (gap == null) {
+      return null;
+    }
+    usedBytes += bytes;
+    return new Extent(this, gap.slab(), gap.address(), bytes);
+  }
+
+  private void grow(long bytes) throws MemoryException {
+    Slab slab = new Slab(backend, backend.allocate(bytes), bytes);
+    try {
+      backend.inContext(() -> registrar.register(slab));
+    } catch (MemoryException | RuntimeException e) {
+      backend.free(slab.address());
+      throw e;
+    }
+    slabs.add(slab);
+    reservedBytes += bytes;
+    free.give(slab, slab.address(), bytes);
+  }
+
+  synchronized void release(Slab slab, long address, long bytes) {
+    free.give(slab, address, bytes);
+    usedBytes -= bytes;
+    freeSlabsIfDrained();
+  }
+
+  /** Lends no more, and frees the slabs as soon as the last extent is back. */
+  @Override
+  public synchronized void close() {
+    closed = true;
+    freeSlabsIfDrained();
+  }
+
+  private void freeSlabsIfDrained() {
+    if (closed && usedBytes == 0) {
+      slabs.forEach(slab -> backend.free(slab.address()));
+      slabs.clear();
+    }
+  }
+}

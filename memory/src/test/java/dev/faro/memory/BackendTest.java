@@ -1,0 +1,62 @@
+package dev.faro.memory;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.abort;
+
+import java.nio.file.Path;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Each real kind of memory gives back what was written to it. */
+class BackendTest {
+  private static final int BYTES = 1 << 20;
+  @TempDir Path scratch;
+
+  @Test
+  void host() throws MemoryException {
+    roundTrip(new HostMemory());
+  }
+
+  @Test
+  void device() throws MemoryException {
+    CudaDriver gpu;
+    try {
+      gpu = JCudaGpu.open(0, scratch);
+    } catch (MemoryException e) {
+      gpu = abort("No GPU: " + e.getMessage());
+    }
+    roundTrip(new GpuMemory(gpu, MemoryKind.DEVICE));
+  }
+
+  @Test
+  @EnabledIfSystemProperty(
+      named = "faro.managed",
+      matches = "true",
+      disabledReason = "Managed memory can hang a shared card; opt in with -Dfaro.managed=true")
+  void managed() throws MemoryException {
+    roundTrip(new GpuMemory(JCudaGpu.open(0, scratch), MemoryKind.MANAGED));
+  }
+
+  private static void roundTrip(MemoryBackend backend) throws MemoryException {
+    byte[] written = new byte[BYTES];
+    new Random(1).nextBytes(written);
+    byte[] read = new byte[BYTES];
+    long host = RawMemory.allocate(2L * BYTES);
+    try (Pool pool = new Pool(backend, 2L * BYTES, 2L * BYTES, SlabRegistrar.NONE, e -> {});
+        Extent extent = pool.tryAllocate(BYTES + 64)) {
+      RawMemory.copy(written, 0, host, BYTES);
+      extent.write(host, 7, BYTES);
+      extent.read(7, host + BYTES, BYTES);
+      RawMemory.view(host + BYTES, BYTES).get(read);
+
+      assertThatThrownBy(() -> extent.read(65, host, BYTES))
+          .isInstanceOf(IndexOutOfBoundsException.class);
+    } finally {
+      RawMemory.free(host);
+    }
+    assertThat(read).isEqualTo(written);
+  }
+}

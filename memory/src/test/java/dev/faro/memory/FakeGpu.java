@@ -1,0 +1,72 @@
+package dev.faro.memory;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/** A card of a given size, made of host memory, that remembers what each allocation was. */
+final class FakeGpu implements CudaDriver {
+  final Map<Long, MemoryKind> kinds = new HashMap<>();
+  private final Map<Long, Long> sizes = new HashMap<>();
+  private final long totalBytes;
+  int requests;
+  boolean contextIsCurrent;
+
+  FakeGpu(long totalBytes) {
+    this.totalBytes = totalBytes;
+  }
+
+  @Override
+  public String describe() {
+    return "the fake GPU";
+  }
+
+  @Override
+  public long freeBytes() {
+    return totalBytes - sizes.values().stream().mapToLong(Long::longValue).sum();
+  }
+
+  @Override
+  public long allocateDevice(long bytes) throws MemoryException {
+    requests++;
+    if (bytes > freeBytes()) {
+      throw new MemoryException("cuMemAlloc failed with CUDA_ERROR_OUT_OF_MEMORY");
+    }
+    return allocate(bytes, MemoryKind.DEVICE);
+  }
+
+  /** As the real driver does, this grants more than the card has. */
+  @Override
+  public long allocateManaged(long bytes) throws MemoryException {
+    requests++;
+    return allocate(bytes, MemoryKind.MANAGED);
+  }
+
+  private long allocate(long bytes, MemoryKind kind) throws MemoryException {
+    long address = RawMemory.allocate(bytes);
+    kinds.put(address, kind);
+    sizes.put(address, bytes);
+    return address;
+  }
+
+  @Override
+  public void free(long address) {
+    kinds.remove(address);
+    sizes.remove(address);
+    RawMemory.free(address);
+  }
+
+  @Override
+  public void copy(long from, long to, long bytes) {
+    RawMemory.copy(from, to, bytes);
+  }
+
+  @Override
+  public void inContext(MemoryBackend.Call call) throws MemoryException {
+    contextIsCurrent = true;
+    try {
+      call.run();
+    } finally {
+      contextIsCurrent = false;
+    }
+  }
+}

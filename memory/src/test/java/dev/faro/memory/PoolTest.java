@@ -1,0 +1,150 @@
+package dev.faro.memory;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.IntRange;
+import net.jqwik.api.constraints.Size;
+import org.junit.jupiter.api.Test;
+
+class PoolTest {
+  private static final int SLAB = 16 << 10;
+  private static final int CAP = 4 * SLAB;
+
+  private final List<Slab> registered = new ArrayList<>();
+  private final List<MemoryException> refusals = new ArrayList<>();
+
+  private Pool pool(FakeGpu gpu, MemoryKind kind) {
+    return new Pool(new GpuMemory(gpu, kind), CAP, SLAB, registered::add, refusals::add);
+  }
+
+  /** A positive step allocates that many bytes; any other trims or frees a live extent. */
+  @Property(seed = "11", tries = 300)
+  void extentsNeverOverlapAndAllComeBack(
+      @ForAll @Size(max = 200) List<@IntRange(min = -6000, max = 9000) Integer> steps) {
+    registered.clear();
+    FakeGpu gpu = new FakeGpu(1 << 30);
+    Pool pool = pool(gpu, MemoryKind.DEVICE);
+    List<Extent> live = new ArrayList<>();
+    for (int step : steps) {
+      if (step > 0) {
+        Extent extent = pool.tryAllocate(step);
+        if (extent != null) {
+          assertThat(extent.length()).isBetween((long) step, step + 63L);
+          live.add(extent);
+        }
+      } else if (!live.isEmpty() && step % 3 == 0) {
+        Extent extent = live.get(-step % live.size());
+        extent.trim(1 + -step % extent.length());
+      } else if (!live.isEmpty()) {
+        live.remove(-step % live.size()).close();
+      }
+      live.sort(Comparator.comparingLong(Extent::address));
+      long end = 0;
+      for (Extent extent : live) {
+        assertThat(extent.address()).isGreaterThanOrEqualTo(Math.max(end, extent.slab().address()));
+        end = extent.address() + extent.length();
+        assertThat(end).isLessThanOrEqualTo(extent.slab().address() + extent.slab().length());
+      }
+      assertThat(pool.usedBytes()).isEqualTo(live.stream().mapToLong(Extent::length).sum());
+    }
+    live.forEach(Extent::close);
+
+    for (int slab = 0; slab < CAP / SLAB; slab++) {
+      live.add(pool.tryAllocate(SLAB));
+    }
+    assertThat(live).as("freed gaps have joined into whole slabs").doesNotContainNull();
+    assertThat(pool.tryAllocate(1)).isNull();
+    assertThat(registered).hasSize(CAP / SLAB).doesNotHaveDuplicates();
+    live.forEach(Extent::close);
+    pool.close();
+    assertThat(gpu.kinds).isEmpty();
+  }
+
+  @Test
+  void settlesForASmallerGap() {
+    Pool pool = pool(new FakeGpu(1 << 30), MemoryKind.DEVICE);
+    assertThat(pool.tryAllocate(CAP - 1024)).isNotNull();
+
+    assertThat(pool.tryAllocate(2048, 4096)).isNull();
+    assertThat(pool.tryAllocate(512, 4096).length()).isEqualTo(1024);
+  }
+
+  @Test
+  void goesPastTheCapOnlyByWhatIsAskedFor() throws MemoryException {
+    Pool pool = pool(new FakeGpu(1 << 30), MemoryKind.DEVICE);
+    assertThat(pool.tryAllocate(CAP)).isNotNull();
+
+    pool.allocatePastCap(100).close();
+    pool.allocatePastCap(100).close();
+
+    assertThat(registered).extracting(Slab::length).containsExactly((long) CAP, 128L);
+  }
+
+  @Test
+  void keepsSlabsUntilTheLastExtentIsBack() {
+    FakeGpu gpu = new FakeGpu(1 << 30);
+    Pool pool = pool(gpu, MemoryKind.DEVICE);
+    Extent extent = pool.tryAllocate(1);
+
+    pool.close();
+    assertThat(gpu.kinds).hasSize(1);
+    assertThat(pool.tryAllocate(1)).isNull();
+
+    extent.close();
+    assertThat(gpu.kinds).isEmpty();
+    assertThatThrownBy(() -> extent.read(0, 0, 1)).isInstanceOf(IllegalStateException.class);
+  }
+
+  @Test
+  void leavesAFullCardAlone() {
+    FakeGpu gpu = new FakeGpu(SLAB);
+    Pool pool = pool(gpu, MemoryKind.DEVICE);
+    assertThat(pool.tryAllocate(SLAB)).isNotNull();
+
+    assertThat(pool.tryAllocate(1)).isNull();
+    assertThat(pool.tryAllocate(1)).isNull();
+
+    assertThat(gpu.requests).isEqualTo(2);
+    assertThat(refusals).singleElement().asString().contains("OUT_OF_MEMORY");
+  }
+
+  @Test
+  void freesASlabThatCannotBeRegistered() {
+    FakeGpu gpu = new FakeGpu(1 << 30);
+    SlabRegistrar failing =
+        slab -> {
+          throw new MemoryException("no locked memory");
+        };
+    Pool pool = new Pool(new GpuMemory(gpu, MemoryKind.DEVICE), CAP, SLAB, failing, refusals::add);
+
+    assertThat(pool.tryAllocate(1)).isNull();
+    assertThat(gpu.kinds).isEmpty();
+    assertThat(refusals).hasSize(1);
+  }
+
+  @Test
+  void registersManagedSlabsInTheGpusContext() {
+    FakeGpu gpu = new FakeGpu(1 << 30);
+    List<Boolean> inContext = new ArrayList<>();
+    SlabRegistrar registrar = slab -> inContext.add(gpu.contextIsCurrent);
+    Pool pool = new Pool(new GpuMemory(gpu, MemoryKind.MANAGED), CAP, SLAB, registrar, e -> {});
+
+    assertThat(pool.tryAllocate(1).kind()).isEqualTo(MemoryKind.MANAGED);
+    assertThat(gpu.kinds.values()).containsExactly(MemoryKind.MANAGED);
+    assertThat(inContext).containsExactly(true);
+  }
+
+  @Test
+  void neverAsksForMoreManagedMemoryThanTheCardHasFree() {
+    FakeGpu gpu = new FakeGpu(SLAB - 1);
+
+    assertThat(pool(gpu, MemoryKind.MANAGED).tryAllocate(1)).isNull();
+    assertThat(gpu.requests).isZero();
+  }
+}
