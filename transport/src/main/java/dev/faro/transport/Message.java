@@ -1,0 +1,189 @@
+package dev.faro.transport;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.faro.memory.MemoryKind;
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.ProtocolException;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * One active message. Numbers are big-endian, and {@code bytes} is a u32 length and that many.
+ *
+ * <pre>
+ * message  u8 version, u64 sender, u64 receiver, u64 pull, u8 type, then by type:
+ * 0 ask      u8 want, bytes sender's UCX address, bytes request
+ * 1 offer    bytes reply,
+ *            u32 count of (u32 slab id, u8 memory kind, u64 address, u64 length, bytes rkey),
+ *            u32 count of (u32 index of slab above, u64 offset in it, u32 length)
+ * 2 refusal  bytes reason, in UTF-8
+ * 3 release  nothing
+ * </pre>
+ *
+ * A decoded offer's stretches are known to lie within their slabs.
+ */
+// Messages are passed on once and never compared, and VERSION pins the order of the enums.
+@SuppressWarnings({"ArrayRecordComponent", "EnumOrdinal"})
+record Message(long sender, long receiver, long pull, Body body) {
+  static final int VERSION = 1;
+
+  sealed interface Body {}
+
+  /** What an asker is after. */
+  enum Want {
+    HOST_PROBE,
+    DEVICE_PROBE,
+    HOST_BYTES,
+    HOST_OR_DEVICE_BYTES
+  }
+
+  record Ask(Want want, byte[] ucxAddress, byte[] request) implements Body {}
+
+  record Offered(byte[] reply, List<RemoteSlab> slabs, List<Stretch> stretches) implements Body {}
+
+  record Refusal(String reason) implements Body {}
+
+  record Release() implements Body {}
+
+  record RemoteSlab(int id, MemoryKind kind, long address, long length, byte[] remoteKey) {}
+
+  record Stretch(int slabIndex, long offset, int length) {}
+
+  byte[] encode() {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream(256);
+    try (DataOutputStream out = new DataOutputStream(bytes)) {
+      out.writeByte(VERSION);
+      out.writeLong(sender);
+      out.writeLong(receiver);
+      out.writeLong(pull);
+      if (body instanceof Ask ask) {
+        out.writeByte(0);
+        out.writeByte(ask.want.ordinal());
+        write(out, ask.ucxAddress);
+        write(out, ask.request);
+      } else if (body instanceof Offered offered) {
+        out.writeByte(1);
+        write(out, offered);
+      } else if (body instanceof Refusal refusal) {
+        out.writeByte(2);
+        write(out, refusal.reason.getBytes(UTF_8));
+      } else {
+        out.writeByte(3);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  private static void write(DataOutputStream out, Offered offered) throws IOException {
+    write(out, offered.reply);
+    out.writeInt(offered.slabs.size());
+    for (RemoteSlab slab : offered.slabs) {
+      out.writeInt(slab.id);
+      out.writeByte(slab.kind.ordinal());
+      out.writeLong(slab.address);
+      out.writeLong(slab.length);
+      write(out, slab.remoteKey);
+    }
+    out.writeInt(offered.stretches.size());
+    for (Stretch stretch : offered.stretches) {
+      out.writeInt(stretch.slabIndex);
+      out.writeLong(stretch.offset);
+      out.writeInt(stretch.length);
+    }
+  }
+
+  private static void write(DataOutputStream out, byte[] bytes) throws IOException {
+    out.writeInt(bytes.length);
+    out.write(bytes);
+  }
+
+  static Message decode(byte[] bytes) throws ProtocolException {
+    ByteBuffer in = ByteBuffer.wrap(bytes);
+    try {
+      int version = in.get();
+      require(version == VERSION, "its version is " + version + ", not " + VERSION);
+      Message message = new Message(in.getLong(), in.getLong(), in.getLong(), readBody(in));
+      require(!in.hasRemaining(), "it is too long");
+      return message;
+    } catch (BufferUnderflowException e) {
+      throw new ProtocolException("it is cut short");
+    }
+  }
+
+  private static Body readBody(ByteBuffer in) throws ProtocolException {
+    return switch (in.get()) {
+      case 0 -> new Ask(read(in, Want.values()), readNonEmpty(in), read(in));
+      case 1 -> readOffered(in);
+      case 2 -> new Refusal(new String(read(in), UTF_8));
+      case 3 -> new Release();
+      default -> throw new ProtocolException("its type is unknown");
+    };
+  }
+
+  private static Offered readOffered(ByteBuffer in) throws ProtocolException {
+    byte[] reply = read(in);
+    List<RemoteSlab> slabs = new ArrayList<>();
+    for (int left = readCount(in); left > 0; left--) {
+      RemoteSlab slab =
+          new RemoteSlab(
+              in.getInt(),
+              read(in, MemoryKind.values()),
+              in.getLong(),
+              in.getLong(),
+              readNonEmpty(in));
+      require(slab.length > 0, "a slab is empty");
+      slabs.add(slab);
+    }
+    List<Stretch> stretches = new ArrayList<>();
+    for (int left = readCount(in); left > 0; left--) {
+      Stretch stretch = new Stretch(in.getInt(), in.getLong(), in.getInt());
+      require(
+          stretch.slabIndex >= 0
+              && stretch.slabIndex < slabs.size()
+              && stretch.offset >= 0
+              && stretch.length > 0
+              && stretch.offset <= slabs.get(stretch.slabIndex).length - stretch.length,
+          "a location lies outside its slab");
+      stretches.add(stretch);
+    }
+    return new Offered(reply, slabs, stretches);
+  }
+
+  private static int readCount(ByteBuffer in) throws ProtocolException {
+    int count = in.getInt();
+    require(count >= 0 && count <= in.remaining(), "a length runs past its end");
+    return count;
+  }
+
+  private static byte[] read(ByteBuffer in) throws ProtocolException {
+    byte[] bytes = new byte[readCount(in)];
+    in.get(bytes);
+    return bytes;
+  }
+
+  private static byte[] readNonEmpty(ByteBuffer in) throws ProtocolException {
+    byte[] bytes = read(in);
+    require(bytes.length > 0, "an address or key is empty");
+    return bytes;
+  }
+
+  private static <T> T read(ByteBuffer in, T[] values) throws ProtocolException {
+    int index = in.get();
+    require(index >= 0 && index < values.length, "a code is unknown");
+    return values[index];
+  }
+
+  private static void require(boolean holds, String otherwise) throws ProtocolException {
+    if (!holds) {
+      throw new ProtocolException(otherwise);
+    }
+  }
+}

@@ -1,0 +1,119 @@
+package dev.faro.transport.ucx;
+
+import com.sun.jna.Memory;
+import com.sun.jna.NativeLibrary;
+import com.sun.jna.Pointer;
+import com.sun.jna.ptr.LongByReference;
+import com.sun.jna.ptr.PointerByReference;
+import dev.faro.memory.MemoryException;
+import dev.faro.memory.MemoryKind;
+import dev.faro.memory.Slab;
+
+/**
+ * The calls for which jucx is unsafe or blind. Its {@code memoryMap} goes on with an unset handle
+ * after a failure, which can crash the JVM, and it cannot say which transport a request took. The
+ * offsets are those of {@code ucp.h} on 64-bit Linux, whose structs only ever grow at the end.
+ */
+final class Ucp {
+  private static final long MAP_ADDRESS_LENGTH_AND_TYPE = 0b10011;
+  private static final long REQUEST_INFO_STRING_AND_SIZE = 0b11;
+  private static final long ENDPOINT_TRANSPORTS = 0b1000;
+  private static final int ENDPOINT_TRANSPORTS_OFFSET = 8 + 32 + 128 + 128;
+  private static final int TRANSPORT_ENTRY_BYTES = 16;
+  private static final int MAX_LANES = 64;
+
+  private final NativeLibrary library;
+
+  Ucp(NativeLibrary library) {
+    this.library = library;
+  }
+
+  /** {@code ucs_memory_type_t}. jucx's own constants have drifted from newer UCX. */
+  static int memoryType(MemoryKind kind) {
+    return switch (kind) {
+      case HOST -> 0;
+      case DEVICE -> 1;
+      case MANAGED -> 2;
+    };
+  }
+
+  Registration map(long context, Slab slab, int id) throws MemoryException {
+    LongByReference handle = new LongByReference();
+    try (Memory parameters = struct(48)) {
+      parameters.setLong(0, MAP_ADDRESS_LENGTH_AND_TYPE);
+      parameters.setLong(8, slab.address());
+      parameters.setLong(16, slab.length());
+      parameters.setInt(32, memoryType(slab.kind()));
+      check(slab, status("ucp_mem_map", context, parameters, handle));
+    }
+    PointerByReference key = new PointerByReference();
+    LongByReference keyBytes = new LongByReference();
+    byte packed = status("ucp_rkey_pack", context, handle.getValue(), key, keyBytes);
+    if (packed != 0) {
+      status("ucp_mem_unmap", context, handle.getValue());
+      check(slab, packed);
+    }
+    byte[] remoteKey = key.getValue().getByteArray(0, Math.toIntExact(keyBytes.getValue()));
+    library.getFunction("ucp_rkey_buffer_release").invokeVoid(new Object[] {key.getValue()});
+    return new Registration(id, handle.getValue(), remoteKey);
+  }
+
+  void unmap(long context, Registration registration) {
+    status("ucp_mem_unmap", context, registration.handle);
+  }
+
+  /** The transport that a request in flight is using. UCX tells from 1.16 on. */
+  Link linkOfRequest(long request) {
+    try (Memory attributes = struct(32);
+        Memory text = struct(1024)) {
+      attributes.setLong(0, REQUEST_INFO_STRING_AND_SIZE);
+      attributes.setPointer(8, text);
+      attributes.setLong(16, text.size() - 1);
+      return status("ucp_request_query", request, attributes) == 0
+          ? Link.inDescription(text.getString(0))
+          : Link.OTHER;
+    } catch (UnsatisfiedLinkError olderUcx) {
+      return Link.OTHER;
+    }
+  }
+
+  /** The transport of an endpoint's first lane, which carries messages and emulated gets. */
+  Link linkOfMessages(long endpoint) {
+    try (Memory attributes = struct(ENDPOINT_TRANSPORTS_OFFSET + 32);
+        Memory entries = struct(MAX_LANES * TRANSPORT_ENTRY_BYTES)) {
+      attributes.setLong(0, ENDPOINT_TRANSPORTS);
+      attributes.setPointer(ENDPOINT_TRANSPORTS_OFFSET, entries);
+      attributes.setInt(ENDPOINT_TRANSPORTS_OFFSET + 8, MAX_LANES);
+      attributes.setLong(ENDPOINT_TRANSPORTS_OFFSET + 16, TRANSPORT_ENTRY_BYTES);
+      Pointer name =
+          status("ucp_ep_query", endpoint, attributes) == 0 ? entries.getPointer(0) : null;
+      return name == null ? Link.OTHER : Link.ofTransport(name.getString(0));
+    } catch (UnsatisfiedLinkError olderUcx) {
+      return Link.OTHER;
+    }
+  }
+
+  /** {@code ucs_status_t} is a packed enum: only the low byte of the result is set. */
+  private byte status(String function, Object... arguments) {
+    return (byte) library.getFunction(function).invokeInt(arguments);
+  }
+
+  private void check(Slab slab, byte status) throws MemoryException {
+    if (status != 0) {
+      String reason =
+          library.getFunction("ucs_status_string").invokeString(new Object[] {(int) status}, false);
+      throw new MemoryException(
+          "UCX could not register "
+              + slab.length()
+              + " bytes ("
+              + reason
+              + "); with an RDMA card, raise the locked-memory limit (ulimit -l)");
+    }
+  }
+
+  private static Memory struct(int bytes) {
+    Memory memory = new Memory(bytes);
+    memory.clear();
+    return memory;
+  }
+}

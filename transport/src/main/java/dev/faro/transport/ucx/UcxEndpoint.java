@@ -1,0 +1,235 @@
+package dev.faro.transport.ucx;
+
+import dev.faro.memory.Extent;
+import dev.faro.memory.MemoryException;
+import dev.faro.memory.MemoryKind;
+import dev.faro.memory.RawMemory;
+import java.io.IOException;
+import java.lang.ref.Reference;
+import java.lang.reflect.Field;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.openucx.jucx.UcxCallback;
+import org.openucx.jucx.UcxException;
+import org.openucx.jucx.ucp.UcpConstants;
+import org.openucx.jucx.ucp.UcpEndpoint;
+import org.openucx.jucx.ucp.UcpEndpointParams;
+import org.openucx.jucx.ucp.UcpRemoteKey;
+import org.openucx.jucx.ucp.UcpRequest;
+import org.openucx.jucx.ucp.UcpRequestParams;
+
+/**
+ * A connection to one peer. Only the worker's thread may call it.
+ *
+ * <ul>
+ *   <li>Each get completes exactly once, from the command queue. UCX cannot cancel a get, so its
+ *       target stays in use until then, even after {@link #close}.
+ *   <li>Remote keys are unpacked once, and closed only when no request is out.
+ * </ul>
+ */
+public final class UcxEndpoint {
+  /** jucx takes a memory handle only from its own mapping call, which {@link Ucp} replaces. */
+  private static final Field MEMORY_HANDLE = memoryHandleField();
+
+  private final UcxWorker worker;
+  private final UcpEndpoint endpoint;
+  private final Consumer<String> onError;
+  private final Map<Integer, UcpRemoteKey> keys = new HashMap<>();
+  private int requestsOut;
+  private boolean closed;
+  private boolean released;
+
+  /** Hears that a request has ended, with null or with what went wrong. */
+  public interface Completion {
+    void accept(@Nullable String error);
+  }
+
+  /** {@code onError} hears, perhaps more than once, that the connection is broken. */
+  public UcxEndpoint(UcxWorker worker, byte[] address, Consumer<String> onError)
+      throws IOException {
+    this.worker = worker;
+    this.onError = onError;
+    UcpEndpointParams parameters =
+        new UcpEndpointParams()
+            .setUcpAddress(direct(address))
+            .setPeerErrorHandlingMode()
+            .setErrorHandler(
+                (broken, status, error) -> worker.execute(() -> onError.accept(error)));
+    try {
+      endpoint = worker.worker.newEndpoint(parameters);
+    } catch (UcxException e) {
+      throw new IOException(e.getMessage(), e);
+    }
+    worker.liveEndpoints++;
+  }
+
+  public void send(byte[] message) {
+    long address;
+    try {
+      address = RawMemory.allocate(message.length);
+    } catch (MemoryException e) {
+      onError.accept(e.toString());
+      return;
+    }
+    RawMemory.copy(message, 0, address, message.length);
+    UcpRequestParams parameters =
+        new UcpRequestParams().setMemoryType(Ucp.memoryType(MemoryKind.HOST));
+    long flags = UcpConstants.UCP_AM_SEND_FLAG_EAGER;
+    submit(
+        callback ->
+            endpoint.sendAmNonBlocking(
+                UcxWorker.MESSAGE_ID, 0, 0, address, message.length, flags, callback, parameters),
+        error -> {
+          RawMemory.free(address);
+          if (error != null) {
+            onError.accept(error);
+          }
+        });
+  }
+
+  /** Makes one of the peer's slabs available to {@link #get}. */
+  public void learnKey(int slabId, byte[] remoteKey) throws IOException {
+    if (!keys.containsKey(slabId)) {
+      ByteBuffer packed = direct(remoteKey);
+      try {
+        keys.put(slabId, endpoint.unpackRemoteKey(packed));
+      } catch (UcxException e) {
+        throw new IOException("its remote key does not unpack: " + e.getMessage(), e);
+      } finally {
+        Reference.reachabilityFence(packed);
+      }
+    }
+  }
+
+  /**
+   * Starts a get.
+   *
+   * @param observer if not null, is told at once what the get travels over
+   */
+  public void get(
+      int slabId,
+      long remoteAddress,
+      int bytes,
+      Extent target,
+      int offset,
+      @Nullable Consumer<Link> observer,
+      Completion completion) {
+    Objects.checkFromIndexSize(offset, bytes, target.length());
+    UcpRemoteKey key = Objects.requireNonNull(keys.get(slabId), "unknown slab");
+    UcpRequestParams parameters = parameters(target);
+    long address = target.address() + offset;
+    UcpRequest request =
+        submit(
+            callback ->
+                endpoint.getNonBlocking(remoteAddress, key, address, bytes, callback, parameters),
+            completion);
+    if (observer != null && request != null) {
+      Long inFlight = request.getNativeId();
+      Link link = inFlight == null ? Link.OTHER : worker.ucp.linkOfRequest(inFlight);
+      // A UCX that cannot describe a request emulates every get that has error handling.
+      observer.accept(
+          link == Link.OTHER ? worker.ucp.linkOfMessages(endpoint.getNativeId()) : link);
+    }
+  }
+
+  private UcpRequestParams parameters(Extent target) {
+    UcpRequestParams parameters =
+        new UcpRequestParams().setMemoryType(Ucp.memoryType(target.kind()));
+    Registration registration = worker.registration(target.slab());
+    if (registration != null) {
+      try {
+        MEMORY_HANDLE.setLong(parameters, registration.handle);
+      } catch (IllegalAccessException e) {
+        throw new LinkageError("jucx's request parameters have changed", e);
+      }
+    }
+    return parameters;
+  }
+
+  private @Nullable UcpRequest submit(Function<UcxCallback, UcpRequest> call, Completion done) {
+    Callback callback = new Callback(done);
+    requestsOut++;
+    try {
+      if (!closed) {
+        return call.apply(callback);
+      }
+      callback.finish("the connection is closed");
+    } catch (UcxException e) {
+      callback.finish(e.toString());
+    }
+    return null;
+  }
+
+  /** Drops the connection, which makes UCX fail the requests that are out. */
+  public void close() {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    releaseIfDrained();
+    try {
+      endpoint.closeNonBlockingForce();
+    } catch (UcxException alreadyBroken) {
+      // UCX releases the endpoint whatever status it returns.
+    }
+  }
+
+  private void releaseIfDrained() {
+    if (closed && requestsOut == 0 && !released) {
+      released = true;
+      keys.values().forEach(UcpRemoteKey::close);
+      worker.liveEndpoints--;
+    }
+  }
+
+  private static ByteBuffer direct(byte[] bytes) {
+    return ByteBuffer.allocateDirect(bytes.length).put(bytes).flip();
+  }
+
+  private static Field memoryHandleField() {
+    try {
+      Field field = UcpRequestParams.class.getDeclaredField("memHandle");
+      field.setAccessible(true);
+      return field;
+    } catch (NoSuchFieldException e) {
+      throw new LinkageError("jucx's request parameters have changed", e);
+    }
+  }
+
+  /** jucx reports an immediate failure twice: by an exception and by the callback. */
+  private final class Callback extends UcxCallback {
+    private final Completion completion;
+    private boolean finished;
+
+    Callback(Completion completion) {
+      this.completion = completion;
+    }
+
+    @Override
+    public void onSuccess(UcpRequest request) {
+      finish(null);
+    }
+
+    @Override
+    public void onError(int status, String error) {
+      finish(error);
+    }
+
+    void finish(@Nullable String error) {
+      if (!finished) {
+        finished = true;
+        worker.execute(
+            () -> {
+              requestsOut--;
+              releaseIfDrained();
+              completion.accept(error);
+            });
+      }
+    }
+  }
+}

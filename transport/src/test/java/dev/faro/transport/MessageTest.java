@@ -1,0 +1,77 @@
+package dev.faro.transport;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.faro.memory.MemoryKind;
+import java.net.ProtocolException;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import net.jqwik.api.constraints.IntRange;
+import org.junit.jupiter.api.Test;
+
+class MessageTest {
+  @Provide
+  Arbitrary<Message> messages() {
+    return Arbitraries.bytes()
+        .array(byte[].class)
+        .ofMinSize(1)
+        .ofMaxSize(40)
+        .flatMap(
+            bytes ->
+                Arbitraries.<Message.Body>of(
+                    new Message.Ask(Message.Want.HOST_BYTES, bytes, bytes),
+                    new Message.Offered(
+                        bytes,
+                        List.of(new Message.RemoteSlab(3, MemoryKind.DEVICE, 4096, 100, bytes)),
+                        List.of(new Message.Stretch(0, 60, bytes.length))),
+                    new Message.Refusal(HexFormat.of().formatHex(bytes)),
+                    new Message.Release()))
+        .map(body -> new Message(1, 2, 3, body));
+  }
+
+  @Test
+  void theLayoutIsFixed() {
+    Message ask =
+        new Message(1, 2, 3, new Message.Ask(Message.Want.HOST_BYTES, new byte[] {9}, new byte[0]));
+
+    assertThat(HexFormat.of().formatHex(ask.encode()))
+        .isEqualTo("01%016x%016x%016x".formatted(1, 2, 3) + "0002" + "0000000109" + "00000000");
+  }
+
+  @Property(seed = "1", tries = 200)
+  void survivesTheWire(@ForAll("messages") Message message) throws ProtocolException {
+    assertThat(Message.decode(message.encode())).usingRecursiveComparison().isEqualTo(message);
+  }
+
+  @Property(seed = "2", tries = 500)
+  void isRefusedWhenCutShort(@ForAll("messages") Message message, @ForAll @IntRange int cut) {
+    byte[] bytes = message.encode();
+
+    assertThatThrownBy(() -> Message.decode(Arrays.copyOf(bytes, cut % bytes.length)))
+        .isInstanceOf(ProtocolException.class);
+  }
+
+  @Property(seed = "3", tries = 3000)
+  void neverLocatesBytesOutsideASlab(
+      @ForAll("messages") Message message, @ForAll @IntRange int at, @ForAll byte value) {
+    byte[] bytes = message.encode();
+    bytes[at % bytes.length] = value;
+    try {
+      if (Message.decode(bytes).body() instanceof Message.Offered offer) {
+        for (Message.Stretch stretch : offer.stretches()) {
+          long length = offer.slabs().get(stretch.slabIndex()).length();
+          assertThat(stretch.offset()).isBetween(0L, length - stretch.length());
+        }
+      }
+    } catch (ProtocolException refused) {
+      assertThat(refused).hasMessageMatching("(it|its|a|an) .*");
+    }
+  }
+}
