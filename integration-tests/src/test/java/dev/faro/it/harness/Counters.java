@@ -1,0 +1,33 @@
+package dev.faro.it.harness;
+
+import java.io.Serializable;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Faro's counters, by JVM as {@link Logs} names them. */
+public record Counters(Map<String, Map<String, Long>> byJvm) implements Serializable {
+
+  /** Sums a counter over all JVMs. An unknown name fails, lest it pass for a zero. */
+  public long get(String name) {
+    if (byJvm.values().stream().noneMatch(jvm -> jvm.containsKey(name))) {
+      throw new AssertionError("No JVM has the counter " + name + ": " + byJvm);
+    }
+    return byJvm.values().stream().mapToLong(jvm -> jvm.getOrDefault(name, 0L)).sum();
+  }
+
+  public Counters of(String jvm) {
+    return new Counters(Map.of(jvm, byJvm.get(jvm)));
+  }
+
+  Counters since(Counters earlier) {
+    Map<String, Map<String, Long>> growth = new TreeMap<>();
+    byJvm.forEach(
+        (jvm, now) -> {
+          Map<String, Long> grown = new TreeMap<>(now);
+          Map<String, Long> then = earlier.byJvm.getOrDefault(jvm, Map.of());
+          grown.replaceAll((name, value) -> value - then.getOrDefault(name, 0L));
+          growth.put(jvm, grown);
+        });
+    return new Counters(growth);
+  }
+}

@@ -1,0 +1,64 @@
+package dev.faro.it.harness;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.Serializable;
+import java.util.stream.Stream;
+import org.assertj.core.api.AbstractLongAssert;
+
+/**
+ * A job's value, with the evidence of how it came about. A silent fallback gives the right value
+ * too, so every test also says which path it expects.
+ *
+ * @param counters how much each counter grew during the job
+ */
+public record Run<T>(T value, TaskTotals tasks, Counters counters) implements Serializable {
+
+  public AbstractLongAssert<?> assertCounter(String name) {
+    return assertThat(counters.get(name)).as("%s in %s", name, counters);
+  }
+
+  /** Faro's store took the output, and no fetch failed. */
+  public void assertOnFaro() {
+    assertCounter("fallback.shuffles").isZero();
+    assertThat(bytesStored()).as("bytes stored in %s", counters).isPositive();
+    assertThat(tasks.fetchFailures()).as("fetch failures").isEmpty();
+  }
+
+  /** Every remote byte came by UCX get or, on a machine without UCX, by Spark's transport. */
+  public void assertFetchedByGet() {
+    if (!Machine.expectsUcx()) {
+      assertFetchedBySparkTransport();
+      return;
+    }
+    assertOnFaro();
+    assertCounter("read.bytes.ucx").isPositive();
+    assertCounter("read.gets").isPositive();
+    assertCounter("read.bytes.spark").isZero();
+  }
+
+  /** Every remote byte came from Faro's store over Spark's transport. */
+  public void assertFetchedBySparkTransport() {
+    assertOnFaro();
+    assertCounter("read.bytes.spark").isPositive();
+    assertCounter("read.bytes.ucx").isZero();
+  }
+
+  /** The job's one shuffle was counted as a fallback, and Faro's store saw none of it. */
+  public void assertOnSortShuffle() {
+    assertThat(counters.of(Logs.DRIVER).get("fallback.shuffles")).as("fallbacks").isOne();
+    assertThat(bytesStored()).as("bytes stored in %s", counters).isZero();
+  }
+
+  /** Spark's metrics show every byte and record that was written as read once. */
+  public void assertReadWhatWasWritten() {
+    assertThat(tasks.recordsRead()).as("records read").isEqualTo(tasks.recordsWritten());
+    assertThat(tasks.bytesRead()).as("bytes read").isPositive().isEqualTo(tasks.bytesWritten());
+  }
+
+  private long bytesStored() {
+    return Stream.of("host", "device", "managed", "disk")
+        .mapToLong(tier -> counters.get("write.bytes." + tier))
+        .sum();
+  }
+}
