@@ -1,0 +1,70 @@
+package dev.faro.it.harness;
+
+import java.io.File;
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.apache.commons.io.FileUtils;
+
+/** A running Spark application, as a test sees it. */
+public final class Application {
+  /** The ids of a cluster's executors, as long as none has been replaced. */
+  public static final List<String> EXECUTORS = List.of("0", "1");
+
+  private final Setup setup;
+  private final DriverProcess process;
+  private final Logs logs;
+  private final Path localDir;
+
+  Application(Setup setup, DriverProcess process, Logs logs, Path localDir) {
+    this.setup = setup;
+    this.process = process;
+    this.logs = logs;
+    this.localDir = localDir;
+  }
+
+  /** Drops the shuffles of earlier jobs, then runs this one and reports what it did. */
+  public <T> Run<T> run(Job<T> job) {
+    return call(
+        driver -> {
+          driver.dropShuffles();
+          return driver.measure(job);
+        });
+  }
+
+  /** Runs a job on the application as it is, and returns its value alone. */
+  public <T> T call(Job<T> job) {
+    return process.call(job);
+  }
+
+  /** Drops every shuffle, and fails unless all memory, files and leases come back in time. */
+  public void assertDropLeavesNothing() {
+    call(Driver::dropShuffles);
+    for (String gauge :
+        List.of("leases.open", "pool.host.usedBytes", "pool.device.usedBytes", "disk.usedBytes")) {
+      Await.until(gauge + " is 0", () -> call(Driver::counters).get(gauge), left -> left == 0);
+    }
+    Await.until("no file is left", this::blockFiles, List::isEmpty);
+  }
+
+  /** Lists the files that block managers keep in Spark's local directories. */
+  public List<File> blockFiles() {
+    return FileUtils.listFiles(localDir.toFile(), null, true).stream()
+        .filter(file -> file.getPath().contains("/blockmgr-"))
+        .toList();
+  }
+
+  /** Returns the address of every TCP socket that an executor listens on, by executor id. */
+  public Map<String, List<InetAddress>> listeners() {
+    return call(driver -> driver.onEachExecutor(Proc::listeningAddresses));
+  }
+
+  public Logs logs() {
+    return logs;
+  }
+
+  Setup setup() {
+    return setup;
+  }
+}

@@ -1,0 +1,132 @@
+package dev.faro.it.harness;
+
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import org.apache.spark.MapOutputTrackerMaster;
+import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.shuffle.sort.SortShuffleManager;
+import org.apache.spark.sql.SparkSession;
+import scala.Function1;
+import scala.collection.Iterator;
+
+/** What a {@link Job} works with, inside the driver's JVM. */
+public final class Driver {
+  /** Code to run in an executor's JVM. */
+  @FunctionalInterface
+  public interface Task<T> extends Callable<T>, Serializable {}
+
+  private JavaSparkContext context;
+  private int executors;
+
+  Driver() {}
+
+  /** Starts an application and returns its id. */
+  String start(Setup setup) {
+    SparkConf conf = new SparkConf();
+    setup.settings().forEach(conf::set);
+    context = new JavaSparkContext(conf);
+    executors = setup.executors();
+    return context.sc().applicationId();
+  }
+
+  Void stop() {
+    if (context != null) {
+      context.stop();
+      context = null;
+    }
+    return null;
+  }
+
+  public JavaSparkContext context() {
+    return context;
+  }
+
+  public SparkSession session() {
+    return SparkSession.builder().getOrCreate();
+  }
+
+  public MapOutputTrackerMaster tracker() {
+    return (MapOutputTrackerMaster) context.env().mapOutputTracker();
+  }
+
+  /** Runs a job, and reports what Spark's metrics and Faro's counters saw meanwhile. */
+  public <T> Run<T> measure(Job<T> job) throws Exception {
+    SparkContext sc = context.sc();
+    Counters before = counters();
+    sc.listenerBus().waitUntilEmpty();
+    TaskTotals.Listener listener = new TaskTotals.Listener();
+    sc.addSparkListener(listener);
+    try {
+      T value = job.run(this);
+      sc.listenerBus().waitUntilEmpty();
+      return new Run<>(value, listener.totals(), counters().since(before));
+    } finally {
+      sc.removeSparkListener(listener);
+    }
+  }
+
+  /** Returns the counters of the driver and of every live executor. */
+  public Counters counters() throws ReflectiveOperationException {
+    Map<String, Map<String, Long>> byJvm = new TreeMap<>();
+    if (executors > 0) {
+      byJvm.putAll(onEachExecutor(Driver::countersOfThisJvm));
+    }
+    byJvm.put(Logs.DRIVER, countersOfThisJvm());
+    return new Counters(byJvm);
+  }
+
+  /** Runs a task once on each executor of a cluster, and returns its values by executor id. */
+  public <T> Map<String, T> onEachExecutor(Task<T> task) {
+    SparkContext sc = context.sc();
+    Await.until(
+        "all executors have registered",
+        Duration.ofMinutes(2),
+        () -> sc.maxNumConcurrentTasks(sc.resourceProfileManager().defaultResourceProfile()),
+        slots -> slots == executors);
+    // A barrier stage takes all its slots at once, and each executor has one.
+    JavaRDD<Integer> slots = context.parallelize(Collections.nCopies(executors, 0), executors);
+    Function1<Iterator<Integer>, Iterator<Integer>> same =
+        (Function1<Iterator<Integer>, Iterator<Integer>> & Serializable) items -> items;
+    Map<String, T> values = new TreeMap<>();
+    slots
+        .wrapRDD(slots.rdd().barrier().mapPartitions(same, false, slots.classTag()))
+        .map(slot -> Map.of(SparkEnv.get().executorId(), task.call()))
+        .collect()
+        .forEach(values::putAll);
+    return values;
+  }
+
+  public List<Integer> shuffleIds() {
+    List<Integer> ids = new ArrayList<>();
+    for (Iterator<Object> keys = tracker().shuffleStatuses().keysIterator(); keys.hasNext(); ) {
+      ids.add((Integer) keys.next());
+    }
+    return ids;
+  }
+
+  /** Does for every shuffle what Spark does once its dependency is garbage. */
+  public Void dropShuffles() {
+    shuffleIds().forEach(id -> context.sc().cleaner().get().doCleanupShuffle(id, true));
+    return null;
+  }
+
+  /** Goes through the instance, as {@code --jars} puts its class in a loader that we cannot see. */
+  @SuppressWarnings("unchecked")
+  private static Map<String, Long> countersOfThisJvm() throws ReflectiveOperationException {
+    Class<?> manager = SparkEnv.get().shuffleManager().getClass();
+    return manager == SortShuffleManager.class
+        ? Map.of()
+        : new HashMap<>((Map<String, Long>) manager.getMethod("counters").invoke(null));
+  }
+}

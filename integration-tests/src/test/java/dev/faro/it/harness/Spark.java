@@ -1,0 +1,60 @@
+package dev.faro.it.harness;
+
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+
+/** A Spark release that the jar is tested on. */
+public enum Spark {
+  V3_5("3.5", "2.12"),
+  V4_3("4.3", "2.13");
+
+  /**
+   * Starting a JVM is most of a test's cost, so each release keeps two drivers: one for the
+   * standard cluster, and one that takes every other setup in turn.
+   */
+  private static final Map<String, DriverProcess> DRIVERS = new HashMap<>();
+
+  final String version;
+  final String scalaVersion;
+
+  Spark(String version, String scalaVersion) {
+    this.version = version;
+    this.scalaVersion = scalaVersion;
+  }
+
+  /** Returns the shared cluster with default settings, where any fallback is an error. */
+  public Application standard() {
+    return driver("standard").application(Setup.cluster("standard").required());
+  }
+
+  /** Returns an application with this setup. It lasts until another setup is asked for. */
+  public Application with(Setup setup) {
+    return driver("others").application(setup);
+  }
+
+  /** Returns an application on Spark's own sort shuffle, to compare with. */
+  public Application stock() {
+    return with(Setup.local("stock").set("spark.shuffle.manager", "sort"));
+  }
+
+  Path jars() {
+    return Suite.path("spark.home." + version).resolve("jars");
+  }
+
+  /** From 4.0 on, executors fetch {@code --jars} before they build the shuffle manager. */
+  boolean needsExecutorClassPath() {
+    return this == V3_5;
+  }
+
+  private DriverProcess driver(String role) {
+    return DRIVERS.compute(
+        this + role,
+        (key, last) -> last != null && last.isAlive() ? last : new DriverProcess(this, role));
+  }
+
+  @Override
+  public String toString() {
+    return "Spark " + version;
+  }
+}

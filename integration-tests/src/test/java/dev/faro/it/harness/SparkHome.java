@@ -1,0 +1,163 @@
+package dev.faro.it.harness;
+
+import static java.util.stream.Collectors.joining;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.commons.io.FileUtils;
+import org.apache.spark.launcher.JavaModuleOptions;
+import org.assertj.core.api.Assertions;
+import org.opentest4j.TestAbortedException;
+
+/**
+ * A private {@code SPARK_HOME} for one driver JVM, so that all it leaves lies in one folder.
+ *
+ * <pre>
+ * driver.log           every application of this driver, in order
+ * SETUP/EXECUTOR/stderr  an executor's log, beside any crash report
+ * threads-PID.txt      thread dumps, after a missed deadline
+ * scratch/             Spark's local directories and temporary files; deleted at the end
+ * </pre>
+ */
+final class SparkHome {
+  private static final String LOG_CONFIG =
+      """
+      appender.err.type = Console
+      appender.err.name = err
+      appender.err.target = SYSTEM_ERR
+      appender.err.layout.type = PatternLayout
+      appender.err.layout.pattern = %d{HH:mm:ss.SSS} %p %c %m%n%ex
+      rootLogger.level = warn
+      rootLogger.appenderRef.err.ref = err
+      logger.faro.name = dev.faro
+      logger.faro.level = info
+      """;
+
+  private final Spark spark;
+  private final Path root;
+
+  SparkHome(Spark spark, String role) throws IOException {
+    this.spark = spark;
+    Path logs = Files.createDirectories(Suite.path("faro.logs"));
+    String prefix = "spark-" + spark.version + "-" + role + "-";
+    int run = 1;
+    while (Files.exists(logs.resolve(prefix + run))) {
+      run++;
+    }
+    root = logs.resolve(prefix + run);
+    Files.createDirectories(root.resolve("scratch"));
+    Files.writeString(
+        Files.createDirectory(root.resolve("conf")).resolve("log4j2.properties"), LOG_CONFIG);
+    Files.createSymbolicLink(root.resolve("jars"), spark.jars());
+  }
+
+  /** Does what {@code spark-submit --jars faro-shuffle.jar} does. */
+  Process submit(Class<?> main, String argument) throws IOException {
+    List<String> command = new ArrayList<>(List.of(jdkTool("java"), "-Xmx1g"));
+    command.addAll(moduleOptions());
+    command.addAll(jvmOptions());
+    command.addAll(List.of("-cp", testClassPath() + ":conf:" + root.resolve("jars") + "/*"));
+    command.add("org.apache.spark.deploy.SparkSubmit");
+    command.addAll(List.of("--jars", Suite.path("faro.jar").toString()));
+    command.addAll(List.of("--class", main.getName(), "spark-internal", argument));
+
+    ProcessBuilder builder = new ProcessBuilder(command).directory(root.toFile());
+    Map<String, String> environment = builder.environment();
+    environment.keySet().removeIf(name -> name.startsWith("UCX_") || name.startsWith("SPARK_"));
+    environment.put("JAVA_HOME", System.getProperty("java.home"));
+    environment.put("SPARK_HOME", root.toString());
+    environment.put("SPARK_SCALA_VERSION", spark.scalaVersion);
+    environment.put("SPARK_LOCAL_IP", "127.0.0.1");
+    return builder.redirectErrorStream(true).redirectOutput(driverLog().toFile()).start();
+  }
+
+  /** Adds the settings that depend on this folder and this release. */
+  Setup complete(Setup setup) {
+    String faro = spark.needsExecutorClassPath() ? ":" + Suite.path("faro.jar") : "";
+    return setup
+        .set("spark.local.dir", localDir(setup).toString())
+        .set("spark.executor.extraClassPath", testClassPath() + faro)
+        .set("spark.executor.extraJavaOptions", String.join(" ", jvmOptions()));
+  }
+
+  Path localDir(Setup setup) {
+    return root.resolve("scratch").resolve(setup.name());
+  }
+
+  Logs logs(Setup setup, String applicationId, long driverLogStart) {
+    Path executors = root.resolve("work").resolve(applicationId);
+    try {
+      if (setup.executors() > 0) {
+        Files.deleteIfExists(root.resolve(setup.name()));
+        Files.createSymbolicLink(root.resolve(setup.name()), root.relativize(executors));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return new Logs(driverLog(), driverLogStart, executors);
+  }
+
+  long driverLogSize() {
+    return driverLog().toFile().length();
+  }
+
+  Process jstack(long pid) throws IOException {
+    return new ProcessBuilder(jdkTool("jstack"), String.valueOf(pid))
+        .redirectOutput(root.resolve("threads-" + pid + ".txt").toFile())
+        .start();
+  }
+
+  void deleteScratch() {
+    FileUtils.deleteQuietly(root.resolve("scratch").toFile());
+  }
+
+  private Path driverLog() {
+    return root.resolve("driver.log");
+  }
+
+  private List<String> jvmOptions() {
+    String tmp = "-Djava.io.tmpdir=" + root.resolve("scratch");
+    // The quick suite's JVMs are too short-lived to repay the optimizing compiler.
+    return Suite.isLong()
+        ? List.of(tmp)
+        : List.of(tmp, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
+  }
+
+  /** Asks this release, and not the one on the test's class path, what it needs opened. */
+  private List<String> moduleOptions() throws IOException {
+    File launcher =
+        spark.jars().toFile().listFiles((dir, name) -> name.startsWith("spark-launcher"))[0];
+    try (URLClassLoader loader = new URLClassLoader(new URL[] {launcher.toURI().toURL()}, null)) {
+      Class<?> options = loader.loadClass(JavaModuleOptions.class.getName());
+      return List.of(options.getMethod("defaultModuleOptions").invoke(null).toString().split(" "));
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("Cannot read the JVM options from " + launcher, e);
+    }
+  }
+
+  /** Jobs are lambdas of test classes, which load only beside the libraries that they name. */
+  private static String testClassPath() {
+    return Stream.of(SparkHome.class, Assertions.class, TestAbortedException.class)
+        .map(type -> FileUtils.toFile(type.getProtectionDomain().getCodeSource().getLocation()))
+        .map(File::getPath)
+        .collect(joining(":"));
+  }
+
+  private static String jdkTool(String name) {
+    return Path.of(System.getProperty("java.home"), "bin", name).toString();
+  }
+
+  @Override
+  public String toString() {
+    return root.toString();
+  }
+}
