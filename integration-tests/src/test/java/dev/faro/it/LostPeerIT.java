@@ -1,0 +1,86 @@
+package dev.faro.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.faro.it.harness.Application;
+import dev.faro.it.harness.Digest;
+import dev.faro.it.harness.Driver;
+import dev.faro.it.harness.OnSpark;
+import dev.faro.it.harness.Pairs;
+import dev.faro.it.harness.Run;
+import dev.faro.it.harness.Setup;
+import dev.faro.it.harness.Spark;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaPairRDD;
+
+/** An owner is lost in mid-fetch. The reader lives and says so in time, and Spark recovers. */
+class LostPeerIT {
+  private static final Duration NETWORK_TIMEOUT = Duration.ofSeconds(20);
+  private static final Pairs PAIRS = Pairs.mebibytes(64, 1);
+
+  @OnSpark(quick = Spark.V4_3)
+  void reportsAKilledOwnerWithinTheNetworkTimeout(Spark spark) {
+    Application application = spark.with(impatient("killed-owner"));
+
+    assertRecovers(application, "KILL", NETWORK_TIMEOUT);
+
+    PAIRS.check(application).assertFetchedByGet();
+    application.assertDropLeavesNothing();
+  }
+
+  // Its sockets stay open, so only the timeout itself can tell.
+  @OnSpark(quick = {})
+  void reportsASuspendedOwnerSoonAfterTheNetworkTimeout(Spark spark) {
+    assertRecovers(
+        spark.with(impatient("suspended-owner")), "STOP", NETWORK_TIMEOUT.multipliedBy(2));
+  }
+
+  private static Setup impatient(String name) {
+    return Setup.cluster(name)
+        .required()
+        .set("spark.network.timeout", NETWORK_TIMEOUT.toSeconds() + "s")
+        .set("spark.network.timeoutInterval", "2s")
+        .set("spark.executor.heartbeatInterval", "2s")
+        // Far less than a block, so that the reader cannot have it all before the loss.
+        .set("spark.reducer.maxSizeInFlight", "1m");
+  }
+
+  private static void assertRecovers(Application application, String signal, Duration limit) {
+    Run<Digest> run = application.run(driver -> Pairs.digest(losingThePeer(driver, signal)));
+
+    assertThat(run.value()).isEqualTo(PAIRS.expected());
+    assertThat(run.tasks().fetchFailures())
+        .isNotEmpty()
+        .allSatisfy(taken -> assertThat(taken).isLessThan(limit));
+    assertThat(run.tasks().recordsWritten()).isGreaterThan(run.value().rows());
+    assertThat(run.counters().byJvm())
+        .as("the reader lives, beside one new executor")
+        .containsKey("2")
+        .doesNotContainKey("3");
+  }
+
+  /** The reader's first attempt signals the other executor, as soon as the fetch is under way. */
+  private static JavaPairRDD<Integer, byte[]> losingThePeer(Driver driver, String signal) {
+    Map<String, Long> pids = driver.onEachExecutor(() -> ProcessHandle.current().pid());
+    List<Long> both = List.copyOf(pids.values());
+    return PAIRS
+        .shuffle(driver)
+        .mapPartitionsToPair(
+            records -> {
+              if (TaskContext.get().stageAttemptNumber() == 0 && records.hasNext()) {
+                send(signal, both.get(1 - both.indexOf(ProcessHandle.current().pid())));
+              }
+              return records;
+            });
+  }
+
+  private static void send(String signal, long pid) throws IOException, InterruptedException {
+    if (new ProcessBuilder("sh", "-c", "kill -s " + signal + " " + pid).start().waitFor() != 0) {
+      throw new IOException("Could not send " + signal + " to process " + pid);
+    }
+  }
+}
