@@ -1,0 +1,63 @@
+package dev.faro.it;
+
+import static dev.faro.it.harness.Application.EXECUTORS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.faro.it.harness.Application;
+import dev.faro.it.harness.JobFailure;
+import dev.faro.it.harness.Logs;
+import dev.faro.it.harness.OnSpark;
+import dev.faro.it.harness.Pairs;
+import dev.faro.it.harness.Setup;
+import dev.faro.it.harness.Spark;
+import java.util.List;
+
+/** Features of Spark that Faro cannot serve send shuffles to the sort shuffle, never silently. */
+class SortFallbackIT {
+  private static final Pairs PAIRS = Pairs.mebibytes(4, 4);
+  private static final String PUSH = "spark.shuffle.push.enabled";
+  private static final String IO_ENCRYPTION = "spark.io.encryption.enabled";
+  private static final String SHUFFLE_SERVICE = "spark.shuffle.service.enabled";
+
+  @OnSpark
+  void fallsBackUnderPushShuffle(Spark spark) {
+    assertFallsBack(spark, Setup.local("push"), PUSH);
+  }
+
+  // In local mode, since separate executors would not start without a running service.
+  @OnSpark
+  void fallsBackUnderTheShuffleService(Spark spark) {
+    assertFallsBack(spark, Setup.local("service"), SHUFFLE_SERVICE);
+  }
+
+  @OnSpark(quick = Spark.V4_3)
+  void fallsBackUnderIoEncryptionAndCleansUp(Spark spark) {
+    Application application = assertFallsBack(spark, Setup.cluster("encrypted"), IO_ENCRYPTION);
+
+    EXECUTORS.forEach(executor -> assertThat(application.logs().warnings(executor)).isEmpty());
+    assertThat(application.blockFiles()).isNotEmpty();
+    application.assertDropLeavesNothing();
+  }
+
+  @OnSpark
+  void failsInsteadWhenRequired(Spark spark) {
+    for (String feature : List.of(PUSH, IO_ENCRYPTION, SHUFFLE_SERVICE)) {
+      Setup setup = Setup.local("no-fallback").faro("required", "true").set(feature, "true");
+
+      assertThatThrownBy(() -> PAIRS.check(spark.with(setup)))
+          .isInstanceOf(JobFailure.class)
+          .hasMessageContainingAll(feature, "spark.shuffle.faro.required");
+    }
+  }
+
+  private static Application assertFallsBack(Spark spark, Setup setup, String feature) {
+    Application application = spark.with(setup.set(feature, "true"));
+
+    PAIRS.check(application).assertOnSortShuffle();
+    PAIRS.withJavaSerialization().check(application).assertOnSortShuffle();
+
+    application.logs().assertWarnedOnce(Logs.DRIVER, feature);
+    return application;
+  }
+}
