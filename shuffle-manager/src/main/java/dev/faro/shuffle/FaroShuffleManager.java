@@ -1,17 +1,142 @@
 package dev.faro.shuffle;
 
+import dev.faro.shuffle.config.FaroConf;
+import dev.faro.shuffle.config.Setting;
+import dev.faro.shuffle.ops.Counter;
+import dev.faro.shuffle.ops.Notices;
+import dev.faro.shuffle.read.FaroReader;
+import dev.faro.shuffle.serve.FaroResolver;
+import dev.faro.shuffle.store.StoredShuffle;
+import dev.faro.shuffle.write.FaroWriter;
 import java.util.Map;
+import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
+import org.apache.spark.TaskContext;
+import org.apache.spark.shuffle.IndexShuffleBlockResolver;
+import org.apache.spark.shuffle.ShuffleHandle;
+import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
+import org.apache.spark.shuffle.ShuffleReader;
+import org.apache.spark.shuffle.ShuffleWriteMetricsReporter;
+import org.apache.spark.shuffle.ShuffleWriter;
 import org.apache.spark.shuffle.sort.SortShuffleManager;
+import org.jspecify.annotations.Nullable;
 
-/** The entry point. It has no writer or reader yet: every shuffle is a sort shuffle. */
+/**
+ * The value for {@code spark.shuffle.manager}. It keeps map output in memory that is registered
+ * with UCX, and leaves to the inherited sort shuffle what it cannot serve safely.
+ */
 public final class FaroShuffleManager extends SortShuffleManager {
-  public FaroShuffleManager(SparkConf conf) {
-    super(conf);
+  private final FaroConf conf;
+  private final Notices notices = new Notices();
+  private final FaroResolver resolver;
+
+  /** Made by the first task that shuffles, so the driver of a cluster never has one. */
+  private volatile @Nullable Node node;
+
+  private boolean stopped;
+
+  /** Throws {@link IllegalArgumentException} for a setting that is unknown or has a bad value. */
+  public FaroShuffleManager(SparkConf sparkConf) {
+    super(sparkConf);
+    conf = FaroConf.of(sparkConf);
+    resolver = FaroResolver.around(super.shuffleBlockResolver(), this::stored);
   }
 
-  /** Returns this JVM's counters. */
+  /** Returns this JVM's counters, by name. */
   public static Map<String, Long> counters() {
-    return Map.of();
+    return Counter.snapshot();
+  }
+
+  @Override
+  public <K, V, C> ShuffleHandle registerShuffle(
+      int shuffleId, ShuffleDependency<K, V, C> dependency) {
+    if (conf.sortFallback().isEmpty()) {
+      return new FaroHandle<>(shuffleId, dependency);
+    }
+    String cause = conf.sortFallback().get();
+    if (conf.required()) {
+      throw new IllegalStateException(
+          "Faro cannot serve shuffles under %s; unset that, or unset %s to use the sort shuffle"
+              .formatted(cause, Setting.REQUIRED.key()));
+    }
+    Counter.FALLBACK_SHUFFLES.add(1);
+    notices.warn(
+        cause,
+        "leaves shuffles to Spark's sort shuffle, because %s is set; unset it to use Faro."
+            .formatted(cause));
+    return super.registerShuffle(shuffleId, dependency);
+  }
+
+  @Override
+  public <K, V> ShuffleWriter<K, V> getWriter(
+      ShuffleHandle handle, long mapId, TaskContext context, ShuffleWriteMetricsReporter metrics) {
+    if (!(handle instanceof FaroHandle)) {
+      return super.getWriter(handle, mapId, context, metrics);
+    }
+    ShuffleDependency<K, V, Object> dependency = dependencyOf(handle);
+    return new FaroWriter<>(node(context).writing(), dependency, mapId, context, metrics);
+  }
+
+  @Override
+  public <K, C> ShuffleReader<K, C> getReader(
+      ShuffleHandle handle,
+      int startMap,
+      int endMap,
+      int startPartition,
+      int endPartition,
+      TaskContext context,
+      ShuffleReadMetricsReporter metrics) {
+    if (!(handle instanceof FaroHandle)) {
+      return super.getReader(
+          handle, startMap, endMap, startPartition, endPartition, context, metrics);
+    }
+    var range = new FaroReader.Range(startMap, endMap, startPartition, endPartition);
+    return new FaroReader<>(node(context).routes(), dependencyOf(handle), range, context, metrics);
+  }
+
+  @SuppressWarnings("unchecked")
+  private static <K, V, C> ShuffleDependency<K, V, C> dependencyOf(ShuffleHandle handle) {
+    return ((FaroHandle<K, V, C>) handle).dependency();
+  }
+
+  private synchronized Node node(TaskContext context) {
+    if (stopped) {
+      throw new IllegalStateException("Faro has been stopped");
+    }
+    Node started = node;
+    if (started == null) {
+      started = new Node(conf, notices, context);
+      node = started;
+    }
+    return started;
+  }
+
+  private StoredShuffle stored(int shuffleId) {
+    Node started = node;
+    return started == null ? StoredShuffle.absent() : started.store().read(shuffleId);
+  }
+
+  @Override
+  public IndexShuffleBlockResolver shuffleBlockResolver() {
+    return resolver;
+  }
+
+  @Override
+  public boolean unregisterShuffle(int shuffleId) {
+    Node started = node;
+    if (started != null) {
+      started.store().remove(shuffleId);
+    }
+    return super.unregisterShuffle(shuffleId);
+  }
+
+  @Override
+  public synchronized void stop() {
+    Node started = node;
+    if (started != null && !stopped) {
+      started.close();
+    }
+    stopped = true;
+    super.stop();
   }
 }

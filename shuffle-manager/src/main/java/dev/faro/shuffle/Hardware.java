@@ -1,0 +1,103 @@
+package dev.faro.shuffle;
+
+import dev.faro.memory.CudaDriver;
+import dev.faro.memory.GpuMemory;
+import dev.faro.memory.JCudaGpu;
+import dev.faro.memory.MemoryException;
+import dev.faro.memory.MemoryKind;
+import dev.faro.shuffle.config.FaroConf;
+import dev.faro.shuffle.config.Setting;
+import dev.faro.shuffle.ops.Counter;
+import dev.faro.shuffle.ops.Notices;
+import dev.faro.transport.Transport;
+import dev.faro.transport.library.UcxLibrary;
+import dev.faro.transport.library.UcxUnavailableException;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.nio.file.Path;
+import org.apache.spark.TaskContext;
+import org.apache.spark.resource.ResourceInformation;
+import org.jspecify.annotations.Nullable;
+
+/** Starts the GPU and UCX. Where one will not start, it warns, or under {@code required} throws. */
+final class Hardware {
+  private final FaroConf conf;
+  private final Notices notices;
+  private final Path scratch;
+
+  /** {@code scratch} is a directory for native libraries. */
+  Hardware(FaroConf conf, Notices notices, Path scratch) {
+    this.conf = conf;
+    this.notices = notices;
+    this.scratch = scratch;
+  }
+
+  /** Opens the GPU that Spark gave the task, else the first, if the settings ask for one. */
+  @Nullable CudaDriver openGpu(TaskContext context) {
+    if (conf.memory().deviceBytes() == 0 && conf.memory().managedBytes() == 0) {
+      return null;
+    }
+    ResourceInformation assigned = context.resourcesJMap().get("gpu");
+    String address =
+        assigned == null || assigned.addresses().length == 0 ? "0" : assigned.addresses()[0];
+    try {
+      if (!address.matches("\\d{1,4}")) {
+        throw new MemoryException("Spark names it " + address + ", which is not an ordinal");
+      }
+      return JCudaGpu.open(Integer.parseInt(address), scratch);
+    } catch (MemoryException e) {
+      Setting<Long> asked =
+          conf.memory().deviceBytes() > 0 ? Setting.DEVICE_SIZE : Setting.MANAGED_SIZE;
+      fallBack(
+          Counter.FALLBACK_GPU,
+          "cannot use a GPU: %s. Give the executor one, or unset %s"
+              .formatted(e.getMessage(), asked.key()),
+          "Output goes to host memory and disk",
+          e);
+      return null;
+    }
+  }
+
+  /** UCX listens only on the interface of {@code host}, and in local mode on none. */
+  @Nullable Transport startUcx(String host, @Nullable CudaDriver gpu) {
+    if (conf.ucxBarredBy().isPresent()) {
+      Counter.FALLBACK_UCX.add(1);
+      notices.warn(
+          Counter.FALLBACK_UCX,
+          ("sends blocks over Spark's transport, because %s is on and UCX neither authenticates"
+                  + " nor encrypts; set %s=true to use UCX all the same.")
+              .formatted(conf.ucxBarredBy().get(), Setting.TRUSTED_NETWORK.key()));
+      return null;
+    }
+    try {
+      UcxLibrary library = UcxLibrary.load(conf.ucxLibrary(), scratch);
+      library.rdmaProblem().ifPresent(problem -> notices.warn("rdma", "warns: " + problem));
+      Transport transport =
+          Transport.start(
+              library,
+              new Transport.Options(
+                  conf.localMode() ? null : InetAddress.getByName(host),
+                  gpu == null ? null : new GpuMemory(gpu, MemoryKind.DEVICE),
+                  conf.networkTimeout()));
+      notices.inform("ucx", "uses the %s UCX %s".formatted(library.origin(), library.version()));
+      return transport;
+    } catch (UcxUnavailableException | UnknownHostException e) {
+      fallBack(
+          Counter.FALLBACK_UCX,
+          "cannot use UCX: " + e.getMessage(),
+          "Blocks travel over Spark's transport",
+          e);
+      return null;
+    }
+  }
+
+  private void fallBack(Counter counter, String causeAndCure, String instead, Exception cause) {
+    if (conf.required()) {
+      throw new IllegalStateException(
+          "Faro %s. Unset %s to go on without it".formatted(causeAndCure, Setting.REQUIRED.key()),
+          cause);
+    }
+    counter.add(1);
+    notices.warn(counter, causeAndCure + ". " + instead + ".");
+  }
+}

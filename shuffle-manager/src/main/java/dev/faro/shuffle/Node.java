@@ -1,0 +1,141 @@
+package dev.faro.shuffle;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.faro.memory.CudaDriver;
+import dev.faro.memory.Extent;
+import dev.faro.memory.Pool;
+import dev.faro.shuffle.config.FaroConf;
+import dev.faro.shuffle.config.MemoryLimits;
+import dev.faro.shuffle.config.Setting;
+import dev.faro.shuffle.ops.Notices;
+import dev.faro.shuffle.protocol.Card;
+import dev.faro.shuffle.read.Peers;
+import dev.faro.shuffle.read.Routes;
+import dev.faro.shuffle.serve.UcxServer;
+import dev.faro.shuffle.store.BlockStore;
+import dev.faro.shuffle.write.FaroWriter;
+import dev.faro.transport.Transport;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.apache.spark.storage.BlockManager;
+import org.apache.spark.storage.BlockManagerId;
+import org.apache.spark.storage.DiskBlockManager;
+import org.jspecify.annotations.Nullable;
+
+/** The parts of Faro on one executor, put together and taken apart. */
+final class Node implements AutoCloseable {
+  private static final int STAGING_THREADS = 8;
+  private static final int CONNECTING_THREADS = 64;
+
+  private final ExecutorService stagers = threads("faro-staging", STAGING_THREADS);
+  private final ExecutorService connectors = threads("faro-fetch", CONNECTING_THREADS);
+  private final List<Extent> probePages = new ArrayList<>();
+  private final @Nullable Transport ucx;
+  private final Pools pools;
+  private final BlockStore store;
+  private final FaroWriter.Shared writing;
+  private final Routes routes;
+
+  Node(FaroConf conf, Notices notices, TaskContext firstTask) {
+    BlockManager blockManager = SparkEnv.get().blockManager();
+    BlockManagerId self = blockManager.shuffleServerId();
+    DiskBlockManager disk = blockManager.diskBlockManager();
+
+    // Beside the block manager's directory, so the cluster manager removes what a kill leaves.
+    Hardware hardware = new Hardware(conf, notices, disk.localDirs()[0].getParentFile().toPath());
+    CudaDriver gpu = hardware.openGpu(firstTask);
+    ucx = hardware.startUcx(self.host(), gpu);
+    pools = new Pools(conf.memory(), gpu, ucx, notices);
+    store = new BlockStore(conf, pools.tiers, () -> disk.createTempShuffleBlock()._2().toPath());
+    if (ucx != null) {
+      addProbePage(pools.receive);
+      addProbePage(pools.landing);
+      ucx.serve(new UcxServer(store, pools.staging, stagers), probePages);
+    }
+    writing =
+        new FaroWriter.Shared(conf, store, ucx == null ? self : Card.stamp(self, ucx.address()));
+    routes =
+        new Routes(
+            conf,
+            self.executorId(),
+            store,
+            pools.receive,
+            pools.landing,
+            ucx,
+            blockManager.blockTransferService(),
+            connectors,
+            new Peers(notices));
+    announce(conf.memory(), gpu, notices);
+  }
+
+  private void addProbePage(@Nullable Pool pool) {
+    Extent page = pool == null ? null : pool.tryAllocate(Transport.PROBE_BYTES);
+    if (page != null) {
+      probePages.add(page);
+    }
+  }
+
+  private static void announce(MemoryLimits limits, @Nullable CudaDriver gpu, Notices notices) {
+    String words =
+        "keeps up to %d MiB of output in host memory".formatted(limits.hostBytes() >> 20);
+    if (gpu != null) {
+      long bytes = limits.deviceBytes() + limits.managedBytes();
+      words += " and %d MiB on %s".formatted(bytes >> 20, gpu.describe());
+    }
+    if (limits.squeezed()) {
+      words +=
+          ", as the container's overhead allows; to keep more off the disk, raise"
+              + " spark.executor.memoryOverhead and "
+              + Setting.HOST_SIZE.key();
+    }
+    notices.inform("start", words);
+  }
+
+  private static ExecutorService threads(String name, int most) {
+    ThreadPoolExecutor threads =
+        new ThreadPoolExecutor(
+            most,
+            most,
+            30,
+            SECONDS,
+            new LinkedBlockingQueue<>(),
+            work -> {
+              Thread thread = new Thread(work, name);
+              thread.setDaemon(true);
+              return thread;
+            });
+    threads.allowCoreThreadTimeOut(true);
+    return threads;
+  }
+
+  BlockStore store() {
+    return store;
+  }
+
+  FaroWriter.Shared writing() {
+    return writing;
+  }
+
+  Routes routes() {
+    return routes;
+  }
+
+  /** Memory that a running task still uses is freed when that task lets go of it. */
+  @Override
+  public void close() {
+    stagers.shutdown();
+    connectors.shutdownNow();
+    if (ucx != null) {
+      ucx.close();
+    }
+    store.close();
+    probePages.forEach(Extent::close);
+    pools.close();
+  }
+}

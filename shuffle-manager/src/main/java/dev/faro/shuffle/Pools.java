@@ -1,0 +1,108 @@
+package dev.faro.shuffle;
+
+import dev.faro.memory.CudaDriver;
+import dev.faro.memory.GpuMemory;
+import dev.faro.memory.HostMemory;
+import dev.faro.memory.MemoryBackend;
+import dev.faro.memory.MemoryException;
+import dev.faro.memory.MemoryKind;
+import dev.faro.memory.Pool;
+import dev.faro.memory.Slab;
+import dev.faro.memory.SlabRegistrar;
+import dev.faro.shuffle.config.MemoryLimits;
+import dev.faro.shuffle.ops.Counter;
+import dev.faro.shuffle.ops.Notices;
+import dev.faro.transport.Transport;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** All of an executor's pools. They take memory only as it is needed. */
+final class Pools implements AutoCloseable {
+  private static final long STORE_SLAB_BYTES = 64 << 20;
+  private static final long BUFFER_SLAB_BYTES = 16 << 20;
+
+  /** For map output, in order of preference. */
+  final List<Pool> tiers = new ArrayList<>();
+
+  final Pool receive;
+  final Pool staging;
+
+  /** Device memory for gets from a peer's GPU. */
+  final @Nullable Pool landing;
+
+  private final List<Pool> all = new ArrayList<>();
+  private final @Nullable Transport ucx;
+  private final Notices notices;
+
+  Pools(MemoryLimits limits, @Nullable CudaDriver gpu, @Nullable Transport ucx, Notices notices) {
+    this.ucx = ucx;
+    this.notices = notices;
+    MemoryBackend host = new HostMemory();
+    MemoryBackend device = gpu == null ? null : new GpuMemory(gpu, MemoryKind.DEVICE);
+    addTier(host, limits.hostBytes());
+    if (gpu != null && device != null) {
+      addTier(device, limits.deviceBytes());
+      addTier(new GpuMemory(gpu, MemoryKind.MANAGED), limits.managedBytes());
+    }
+    receive = add(host, limits.receiveBytes(), BUFFER_SLAB_BYTES, this::tryToRegister);
+    staging = add(host, limits.stagingBytes(), BUFFER_SLAB_BYTES, this::register);
+    landing =
+        device != null && limits.deviceBytes() > 0 && ucx != null && ucx.supports(device.kind())
+            ? add(device, limits.receiveBytes(), BUFFER_SLAB_BYTES, this::register)
+            : null;
+  }
+
+  private void addTier(MemoryBackend backend, long capBytes) {
+    Pool pool = add(backend, capBytes, STORE_SLAB_BYTES, this::tryToRegister);
+    Counter.usedIn(backend.kind()).follow(pool::usedBytes);
+    tiers.add(pool);
+  }
+
+  private Pool add(MemoryBackend backend, long capBytes, long slabBytes, SlabRegistrar registrar) {
+    Pool pool = new Pool(backend, capBytes, slabBytes, registrar, e -> warnOfRefusal(backend, e));
+    all.add(pool);
+    return pool;
+  }
+
+  private void warnOfRefusal(MemoryBackend backend, MemoryException cause) {
+    notices.warn(
+        backend.kind(),
+        ("cannot take more %1$s memory: %2$s. Output goes to the next tier; free some, or lower"
+                + " spark.shuffle.faro.%1$s.size.")
+            .formatted(name(backend.kind()), cause.getMessage()));
+  }
+
+  private void register(Slab slab) throws MemoryException {
+    if (ucx != null) {
+      if (!ucx.supports(slab.kind())) {
+        throw new MemoryException(
+            "this UCX has no CUDA support that loads; use a CUDA build of it, such as the bundled");
+      }
+      ucx.register(slab);
+      Counter.REGISTRATIONS.add(1);
+    }
+  }
+
+  /** A slab that UCX does not know is still of use: what peers want of it is staged. */
+  private void tryToRegister(Slab slab) {
+    try {
+      register(slab);
+    } catch (MemoryException e) {
+      notices.warn(
+          "register " + slab.kind(),
+          "serves %s memory through a staging buffer, because %s."
+              .formatted(name(slab.kind()), e.getMessage()));
+    }
+  }
+
+  private static String name(MemoryKind kind) {
+    return kind.name().toLowerCase(Locale.ROOT);
+  }
+
+  @Override
+  public void close() {
+    all.forEach(Pool::close);
+  }
+}

@@ -1,0 +1,88 @@
+package dev.faro.shuffle.config;
+
+import dev.faro.shuffle.format.Codec;
+import dev.faro.transport.library.LibraryChoice;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.spark.SparkConf;
+import scala.Tuple2;
+
+/**
+ * Faro's settings, and those of Spark's that it honours, checked.
+ *
+ * @param ucxBarredBy the security setting that keeps UCX off, if any
+ * @param sortFallback the setting under which only the sort shuffle is safe, if any
+ * @param diskCodec what Spark's settings say of compression
+ * @param maxOpenStreams how many serializer streams a map task may hold open at once
+ */
+public record FaroConf(
+    MemoryLimits memory,
+    boolean required,
+    LibraryChoice ucxLibrary,
+    Optional<String> ucxBarredBy,
+    Optional<String> sortFallback,
+    Codec diskCodec,
+    int zstdLevel,
+    int maxOpenStreams,
+    boolean oldFetchProtocol,
+    boolean localMode,
+    Duration networkTimeout) {
+  private static final String STORAGE_PLUGIN = "spark.shuffle.sort.io.plugin.class";
+  private static final String LOCAL_DISK_PLUGIN =
+      "org.apache.spark.shuffle.sort.io.LocalDiskShuffleDataIO";
+
+  /** Throws {@link IllegalArgumentException} for a setting that is unknown or has a bad value. */
+  public static FaroConf of(SparkConf conf) {
+    rejectUnknownKeys(conf);
+    String master = conf.get("spark.master", "");
+    return new FaroConf(
+        MemoryLimits.of(conf, MemoryLimits.Machine.current()),
+        Setting.REQUIRED.read(conf).orElse(false),
+        Setting.UCX_LIBRARY.read(conf).orElse(LibraryChoice.AUTO),
+        Setting.TRUSTED_NETWORK.read(conf).orElse(false)
+            ? Optional.empty()
+            : firstEnabled(
+                conf,
+                "spark.authenticate",
+                "spark.network.crypto.enabled",
+                "spark.authenticate.enableSaslEncryption",
+                "spark.ssl.rpc.enabled"),
+        sortFallback(conf),
+        conf.getBoolean("spark.shuffle.compress", true)
+            ? Codec.likeSparks(conf.get("spark.io.compression.codec", "lz4"))
+            : Codec.RAW,
+        conf.getInt("spark.io.compression.zstd.level", 1),
+        conf.getInt("spark.shuffle.sort.bypassMergeThreshold", 200),
+        conf.getBoolean("spark.shuffle.useOldFetchProtocol", false),
+        master.equals("local") || master.startsWith("local["),
+        Duration.ofSeconds(conf.getTimeAsSeconds("spark.network.timeout", "120s")));
+  }
+
+  private static void rejectUnknownKeys(SparkConf conf) {
+    List<String> known = Setting.ALL.stream().map(Setting::key).toList();
+    for (Tuple2<String, String> entry : conf.getAll()) {
+      if (entry._1().startsWith(Setting.PREFIX) && !known.contains(entry._1())) {
+        throw new IllegalArgumentException(
+            "Faro does not know %s=%s: it accepts %s"
+                .formatted(entry._1(), entry._2(), String.join(", ", known)));
+      }
+    }
+  }
+
+  private static Optional<String> sortFallback(SparkConf conf) {
+    if (!conf.get(STORAGE_PLUGIN, LOCAL_DISK_PLUGIN).equals(LOCAL_DISK_PLUGIN)) {
+      return Optional.of(STORAGE_PLUGIN);
+    }
+    return firstEnabled(
+        conf,
+        "spark.shuffle.push.enabled",
+        "spark.io.encryption.enabled",
+        "spark.shuffle.service.enabled");
+  }
+
+  private static Optional<String> firstEnabled(SparkConf conf, String... keys) {
+    return Stream.of(keys).filter(key -> conf.getBoolean(key, false)).findFirst();
+  }
+}

@@ -1,0 +1,72 @@
+package dev.faro.shuffle.config;
+
+import dev.faro.transport.library.LibraryChoice;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.spark.SparkConf;
+import org.apache.spark.network.util.JavaUtils;
+
+/**
+ * One of Faro's settings. The keys are public API.
+ *
+ * @param accepted completes "it accepts ..."
+ * @param parser throws {@link IllegalArgumentException} for anything else
+ */
+public record Setting<T>(String key, String accepted, Function<String, T> parser) {
+  static final String PREFIX = "spark.shuffle.faro.";
+  private static final long MAX_SIZE_BYTES = 1L << 50;
+
+  public static final Setting<Long> HOST_SIZE = size("host.size");
+  public static final Setting<Long> DEVICE_SIZE = size("device.size");
+  public static final Setting<Long> MANAGED_SIZE = size("managed.size");
+  public static final Setting<Boolean> REQUIRED = flag("required");
+  public static final Setting<Boolean> TRUSTED_NETWORK = flag("trustedNetwork");
+  public static final Setting<LibraryChoice> UCX_LIBRARY =
+      new Setting<>(
+          PREFIX + "ucx.library",
+          "auto, bundled or system",
+          text -> LibraryChoice.valueOf(text.toUpperCase(Locale.ROOT)));
+
+  public static final List<Setting<?>> ALL =
+      List.of(HOST_SIZE, DEVICE_SIZE, MANAGED_SIZE, REQUIRED, TRUSTED_NETWORK, UCX_LIBRARY);
+
+  private static Setting<Long> size(String name) {
+    return new Setting<>(
+        PREFIX + name,
+        "a size such as 0, 512m or 4g",
+        text -> {
+          long bytes = JavaUtils.byteStringAsBytes(text);
+          if (bytes < 0 || bytes > MAX_SIZE_BYTES) {
+            throw new IllegalArgumentException("No machine has that much memory");
+          }
+          return bytes;
+        });
+  }
+
+  private static Setting<Boolean> flag(String name) {
+    return new Setting<>(
+        PREFIX + name,
+        "true or false",
+        text ->
+            switch (text.toLowerCase(Locale.ROOT)) {
+              case "true" -> true;
+              case "false" -> false;
+              default -> throw new IllegalArgumentException("Not a boolean");
+            });
+  }
+
+  Optional<T> read(SparkConf conf) {
+    if (!conf.contains(key)) {
+      return Optional.empty();
+    }
+    String text = conf.get(key);
+    try {
+      return Optional.of(parser.apply(text.trim()));
+    } catch (IllegalArgumentException ignored) {
+      throw new IllegalArgumentException(
+          "Faro cannot use " + key + "=" + text + ": it accepts " + accepted);
+    }
+  }
+}

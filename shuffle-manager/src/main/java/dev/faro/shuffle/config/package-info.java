@@ -1,0 +1,2 @@
+/** Internal. Faro's settings, and the memory limits that follow from them and from Spark's. */
+package dev.faro.shuffle.config;

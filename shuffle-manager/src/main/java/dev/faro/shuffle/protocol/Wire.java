@@ -1,0 +1,24 @@
+package dev.faro.shuffle.protocol;
+
+import com.esotericsoftware.kryo.io.Input;
+import java.net.ProtocolException;
+
+/** Checked reads. */
+final class Wire {
+  private Wire() {}
+
+  static int read(Input in, String what, int least, int most) throws ProtocolException {
+    int value = in.readVarInt(true);
+    if (value < least || value > most) {
+      throw new ProtocolException(
+          "%s of %d is outside %d to %d".formatted(what, value, least, most));
+    }
+    return value;
+  }
+
+  static void requireEnd(Input in) throws ProtocolException {
+    if (in.position() != in.limit()) {
+      throw new ProtocolException("the message is too long");
+    }
+  }
+}

@@ -1,0 +1,2 @@
+/** Internal. What readers and owners say to each other. */
+package dev.faro.shuffle.protocol;

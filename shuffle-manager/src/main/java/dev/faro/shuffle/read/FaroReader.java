@@ -1,0 +1,117 @@
+package dev.faro.shuffle.read;
+
+import dev.faro.shuffle.spark.RowChecksums;
+import dev.faro.shuffle.spark.Sparks;
+import dev.faro.shuffle.spark.SqlRows;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.Aggregator;
+import org.apache.spark.InterruptibleIterator;
+import org.apache.spark.ShuffleDependency;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.apache.spark.serializer.Serializer;
+import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
+import org.apache.spark.shuffle.ShuffleReader;
+import org.apache.spark.util.TaskCompletionListener;
+import org.apache.spark.util.collection.ExternalSorter;
+import scala.Option;
+import scala.Product2;
+import scala.collection.Iterator;
+
+/** One reduce task's reading of a range of maps and partitions. */
+public final class FaroReader<K, C> implements ShuffleReader<K, C> {
+  private final Routes routes;
+  private final ShuffleDependency<K, Object, C> dependency;
+  private final Range range;
+  private final TaskContext context;
+  private final ShuffleReadMetricsReporter metrics;
+
+  /** Half-open, of map indexes and of partitions. */
+  public record Range(int startMap, int endMap, int startPartition, int endPartition) {}
+
+  public FaroReader(
+      Routes routes,
+      ShuffleDependency<K, Object, C> dependency,
+      Range range,
+      TaskContext context,
+      ShuffleReadMetricsReporter metrics) {
+    this.routes = routes;
+    this.dependency = dependency;
+    this.range = range;
+    this.context = context;
+    this.metrics = metrics;
+  }
+
+  @Override
+  public Iterator<Product2<K, C>> read() {
+    Fetcher fetcher = new Fetcher(routes, dependency.shuffleId(), locate(), context, metrics);
+    Records records = decode(fetcher);
+    context.addTaskCompletionListener((TaskCompletionListener) ended -> records.finish());
+    fetcher.readAhead();
+    if (dependency.aggregator().isEmpty() && dependency.keyOrdering().isEmpty()) {
+      return retype(records);
+    }
+    return new InterruptibleIterator<>(context, sort(aggregate(records)));
+  }
+
+  private List<Owner> locate() {
+    var listed =
+        SparkEnv.get()
+            .mapOutputTracker()
+            .getMapSizesByExecutorId(
+                dependency.shuffleId(),
+                range.startMap,
+                range.endMap,
+                range.startPartition,
+                range.endPartition);
+    List<Owner> owners = new ArrayList<>();
+    while (listed.hasNext()) {
+      var owner = listed.next();
+      owners.add(new Owner(owner._1(), owner._2().iterator(), !routes.conf().oldFetchProtocol()));
+    }
+    return owners;
+  }
+
+  private Records decode(Fetcher fetcher) {
+    SqlRows rows = SqlRows.of(dependency);
+    if (rows != null) {
+      return new RowRecords(rows.fields(), new PayloadStream(fetcher, false), context, metrics);
+    }
+    Serializer serializer = dependency.serializer();
+    boolean oneStream = serializer.supportsRelocationOfSerializedObjects();
+    return new SerializedRecords(
+        serializer.newInstance(), new PayloadStream(fetcher, !oneStream), context, metrics);
+  }
+
+  private Iterator<Product2<K, C>> aggregate(Records records) {
+    if (dependency.aggregator().isEmpty()) {
+      return retype(records);
+    }
+    Aggregator<K, Object, C> aggregator = dependency.aggregator().get();
+    return dependency.mapSideCombine()
+        ? retype(aggregator.combineCombinersByKey(retype(records), context))
+        : retype(aggregator.combineValuesByKey(retype(records), context));
+  }
+
+  private Iterator<Product2<K, C>> sort(Iterator<Product2<K, C>> records) {
+    if (dependency.keyOrdering().isEmpty()) {
+      return records;
+    }
+    ExternalSorter<K, C, C> sorter =
+        Sparks.sorter(
+            context,
+            Option.empty(),
+            Option.empty(),
+            dependency.keyOrdering(),
+            dependency.serializer(),
+            RowChecksums.NONE);
+    return sorter.insertAllAndUpdateMetrics(records);
+  }
+
+  /** Scala's iterators are covariant, and Java cannot see that. */
+  @SuppressWarnings("unchecked")
+  private static <T> Iterator<T> retype(Iterator<?> iterator) {
+    return (Iterator<T>) iterator;
+  }
+}

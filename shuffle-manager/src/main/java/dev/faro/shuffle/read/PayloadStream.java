@@ -1,0 +1,132 @@
+package dev.faro.shuffle.read;
+
+import dev.faro.shuffle.format.Expander;
+import dev.faro.shuffle.format.Piece;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Objects;
+import org.apache.spark.unsafe.Platform;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The payloads of a reader's pieces, one after another. Only the consuming thread may call it.
+ * Serializers may close it as they like; {@link #release} really ends it.
+ */
+final class PayloadStream extends InputStream {
+  private final Fetcher fetcher;
+  private final Expander expander = new Expander();
+  private final boolean endsWithEachBlock;
+  private final int[] number = new int[1];
+  private Pieces pieces = new Pieces(List.of());
+  private boolean released;
+
+  // The unread part of the current payload, addressed as by Platform.
+  private byte @Nullable [] base;
+  private long offset;
+  private int left;
+
+  /** With {@code endsWithEachBlock}, {@link #nextBlock} leads from one block into the next. */
+  PayloadStream(Fetcher fetcher, boolean endsWithEachBlock) {
+    this.fetcher = fetcher;
+    this.endsWithEachBlock = endsWithEachBlock;
+  }
+
+  /** Steps to the start of the next block, and returns whether there is one. */
+  boolean nextBlock() throws IOException {
+    do {
+      left = 0;
+    } while (advance(false));
+    return advance(true);
+  }
+
+  boolean hasMore() throws IOException {
+    return left > 0 || advance(!endsWithEachBlock);
+  }
+
+  private boolean advance(boolean intoNextBlock) throws IOException {
+    if (released) {
+      throw new IOException("The task has ended, and its shuffle blocks are gone");
+    }
+    while (!pieces.hasNext()) {
+      Pieces window = fetcher.next();
+      if (window == null) {
+        return false;
+      }
+      pieces = window;
+    }
+    if (!intoNextBlock && Piece.sequence(pieces.peek()) == 0) {
+      return false;
+    }
+    long piece = pieces.next();
+    base = Piece.codec(piece).isCompressed() ? expander.expand(piece) : null;
+    offset = base == null ? Piece.payload(piece) : Platform.BYTE_ARRAY_OFFSET;
+    left = Piece.rawBytes(piece);
+    return true;
+  }
+
+  /** Reads four bytes in the machine's order. */
+  int readInt() throws IOException {
+    if (left < Integer.BYTES) {
+      readFully(number, Platform.INT_ARRAY_OFFSET, Integer.BYTES);
+      return number[0];
+    }
+    int value = Platform.getInt(base, offset);
+    offset += Integer.BYTES;
+    left -= Integer.BYTES;
+    return value;
+  }
+
+  /** Reads into an array that has room for it, addressed as by {@link Platform}. */
+  void readFully(Object target, long targetOffset, int length) throws IOException {
+    int done = 0;
+    while (length - done > left) {
+      done += take(target, targetOffset + done, left);
+      if (!hasMore()) {
+        throw new EOFException("A shuffle block ends within a record");
+      }
+    }
+    take(target, targetOffset + done, length - done);
+  }
+
+  private int take(Object target, long targetOffset, int length) {
+    Platform.copyMemory(base, offset, target, targetOffset, length);
+    offset += length;
+    left -= length;
+    return length;
+  }
+
+  @Override
+  public int read() throws IOException {
+    if (!hasMore()) {
+      return -1;
+    }
+    left--;
+    return Platform.getByte(base, offset++) & 0xff;
+  }
+
+  @Override
+  public int read(byte[] bytes, int start, int length) throws IOException {
+    Objects.checkFromIndexSize(start, length, bytes.length);
+    if (length == 0) {
+      return 0;
+    }
+    if (!hasMore()) {
+      return -1;
+    }
+    return take(bytes, (long) Platform.BYTE_ARRAY_OFFSET + start, Math.min(length, left));
+  }
+
+  @Override
+  public int available() {
+    return left;
+  }
+
+  void release() {
+    released = true;
+    left = 0;
+    fetcher.close();
+    expander.close();
+  }
+}

@@ -1,0 +1,68 @@
+package dev.faro.shuffle.read;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.faro.shuffle.ops.Counter;
+import dev.faro.shuffle.ops.Notices;
+import dev.faro.transport.PeerAddress;
+import dev.faro.transport.Pulled;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** What this executor has seen of UCX's way to its peers. Any thread may call. */
+public final class Peers {
+  private static final long AVOID_SECONDS = 60;
+
+  private final Notices notices;
+  private final Map<Long, Long> avoidedUntilNanos = new ConcurrentHashMap<>();
+
+  public Peers(Notices notices) {
+    this.notices = notices;
+  }
+
+  boolean isAvoided(PeerAddress peer) {
+    Long until = avoidedUntilNanos.get(peer.id());
+    if (until != null && System.nanoTime() - until > 0) {
+      avoidedUntilNanos.remove(peer.id(), until);
+      return false;
+    }
+    return until != null;
+  }
+
+  void avoid(PeerAddress peer, Owner owner, Exception cause) {
+    long until = System.nanoTime() + SECONDS.toNanos(AVOID_SECONDS);
+    if (avoidedUntilNanos.put(peer.id(), until) == null) {
+      Counter.FALLBACK_PEERS.add(1);
+      notices.warn(
+          peer.id(),
+          ("cannot get blocks from executor %s on %s by UCX (%s), and uses Spark's transport for"
+                  + " the next %d s. If that executor is alive, open the way between the two hosts"
+                  + " and give both the same UCX_ variables.")
+              .formatted(
+                  owner.location.executorId(),
+                  owner.location.host(),
+                  cause.getMessage(),
+                  AVOID_SECONDS));
+    }
+  }
+
+  void countGet(Pulled.Get get, Owner owner) {
+    Counter.GETS.add(1);
+    Counter.READ_UCX.add(get.length());
+    Counter.readOver(get.link()).add(get.length());
+    if (notices.isNew(get.link())) {
+      announce(get.link(), "by UCX get over " + get.link().words(), owner);
+    }
+  }
+
+  void announceSparkRoute(Owner owner) {
+    if (notices.isNew(SparkWindow.class)) {
+      announce(SparkWindow.class, "over Spark's transport", owner);
+    }
+  }
+
+  private void announce(Object route, String words, Owner owner) {
+    notices.inform(
+        route, "reads blocks " + words + ", first from executor " + owner.location.executorId());
+  }
+}

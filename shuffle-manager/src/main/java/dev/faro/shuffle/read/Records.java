@@ -1,0 +1,72 @@
+package dev.faro.shuffle.read;
+
+import dev.faro.shuffle.spark.Sparks;
+import java.io.IOException;
+import java.util.NoSuchElementException;
+import org.apache.spark.TaskContext;
+import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
+import scala.Product2;
+import scala.collection.AbstractIterator;
+
+/** A reader's records, counted. It frees the reader's memory at the last one or when told to. */
+abstract class Records extends AbstractIterator<Product2<Object, Object>> {
+  private static final int RECORDS_PER_REPORT = 4096;
+
+  final PayloadStream stream;
+  private final TaskContext context;
+  private final ShuffleReadMetricsReporter metrics;
+  private int unreported;
+  private boolean finished;
+
+  Records(PayloadStream stream, TaskContext context, ShuffleReadMetricsReporter metrics) {
+    this.stream = stream;
+    this.context = context;
+    this.metrics = metrics;
+  }
+
+  abstract boolean hasRecord() throws IOException;
+
+  abstract Product2<Object, Object> readRecord() throws IOException;
+
+  @Override
+  public final boolean hasNext() {
+    context.killTaskIfInterrupted();
+    try {
+      if (!finished && !hasRecord()) {
+        finish();
+      }
+      return !finished;
+    } catch (IOException e) {
+      throw Sparks.rethrow(e);
+    }
+  }
+
+  @Override
+  public final Product2<Object, Object> next() {
+    try {
+      if (finished || !hasRecord()) {
+        throw new NoSuchElementException("The shuffle has no more records");
+      }
+      if (++unreported == RECORDS_PER_REPORT) {
+        report();
+      }
+      return readRecord();
+    } catch (IOException e) {
+      throw Sparks.rethrow(e);
+    }
+  }
+
+  private void report() {
+    metrics.incRecordsRead(unreported);
+    unreported = 0;
+  }
+
+  final void finish() {
+    if (!finished) {
+      finished = true;
+      stream.release();
+      report();
+      context.taskMetrics().mergeShuffleReadMetrics();
+    }
+  }
+}

@@ -1,0 +1,42 @@
+package dev.faro.shuffle.read;
+
+import java.io.IOException;
+import org.apache.spark.TaskContext;
+import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.unsafe.Platform;
+import scala.Product2;
+import scala.Tuple2;
+
+/**
+ * SQL rows, read past their serializer. As with that, one row object is reused and the key means
+ * nothing. The bytes are copied to the heap, since a caller may keep the last row for any time.
+ */
+final class RowRecords extends Records {
+  private final UnsafeRow row;
+  private final Product2<Object, Object> pair;
+  private byte[] bytes = new byte[1024];
+
+  RowRecords(
+      int fields, PayloadStream stream, TaskContext context, ShuffleReadMetricsReporter metrics) {
+    super(stream, context, metrics);
+    row = new UnsafeRow(fields);
+    pair = new Tuple2<>(0, row);
+  }
+
+  @Override
+  boolean hasRecord() throws IOException {
+    return stream.hasMore();
+  }
+
+  @Override
+  Product2<Object, Object> readRecord() throws IOException {
+    int length = stream.readInt();
+    if (length > bytes.length || length < 0) {
+      bytes = new byte[length];
+    }
+    stream.readFully(bytes, Platform.BYTE_ARRAY_OFFSET, length);
+    row.pointTo(bytes, Platform.BYTE_ARRAY_OFFSET, length);
+    return pair;
+  }
+}

@@ -1,0 +1,42 @@
+package dev.faro.shuffle.read;
+
+import java.io.IOException;
+import java.util.Objects;
+import org.apache.spark.TaskContext;
+import org.apache.spark.serializer.SerializerInstance;
+import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
+import org.jspecify.annotations.Nullable;
+import scala.Product2;
+import scala.Tuple2;
+import scala.collection.Iterator;
+
+/** Records read by their serializer, with a new stream of its wherever the payloads end. */
+final class SerializedRecords extends Records {
+  private final SerializerInstance serializer;
+  private @Nullable Iterator<Tuple2<Object, Object>> records;
+
+  SerializedRecords(
+      SerializerInstance serializer,
+      PayloadStream stream,
+      TaskContext context,
+      ShuffleReadMetricsReporter metrics) {
+    super(stream, context, metrics);
+    this.serializer = serializer;
+  }
+
+  @Override
+  boolean hasRecord() throws IOException {
+    while (records == null || !records.hasNext()) {
+      if (!stream.nextBlock()) {
+        return false;
+      }
+      records = serializer.deserializeStream(stream).asKeyValueIterator();
+    }
+    return true;
+  }
+
+  @Override
+  Product2<Object, Object> readRecord() {
+    return Objects.requireNonNull(records).next();
+  }
+}

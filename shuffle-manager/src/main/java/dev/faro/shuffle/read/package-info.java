@@ -1,0 +1,2 @@
+/** Internal. A reduce task's side: from locations to records. */
+package dev.faro.shuffle.read;

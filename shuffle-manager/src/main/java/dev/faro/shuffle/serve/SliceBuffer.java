@@ -1,0 +1,88 @@
+package dev.faro.shuffle.serve;
+
+import dev.faro.shuffle.protocol.Request;
+import dev.faro.shuffle.protocol.SparkRequest;
+import dev.faro.shuffle.store.Selection;
+import dev.faro.shuffle.store.StoredShuffle;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import org.apache.spark.network.buffer.ManagedBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The answer to a {@link SparkRequest}, sent from where it lies. Spark makes all of a request's
+ * buffers at once and may drop them unreleased, so the lease begins only when Spark starts to send.
+ */
+final class SliceBuffer extends ManagedBuffer {
+  private final StoredShuffle shuffle;
+  private final SparkRequest request;
+  private @Nullable Selection selection;
+  private long nextCursor;
+  private int holders = 1;
+
+  SliceBuffer(StoredShuffle shuffle, SparkRequest request) {
+    this.shuffle = shuffle;
+    this.request = request;
+  }
+
+  private synchronized SliceRegion open() {
+    if (holders <= 0) {
+      throw new IllegalStateException("The buffer was released");
+    }
+    if (selection == null) {
+      selection = new Selection(request.limitBytes());
+      Request.Slice slice = request.slice();
+      nextCursor =
+          shuffle.select(
+              slice.mapId(),
+              slice.cursor(),
+              slice.endPartition(),
+              request.wholeBlocks(),
+              selection);
+    }
+    return new SliceRegion(nextCursor, selection);
+  }
+
+  /** Spark also asks after the release, for its accounts. */
+  @Override
+  public synchronized long size() {
+    return selection == null
+        ? open().count()
+        : SparkRequest.HEADER_BYTES + (long) selection.bytes();
+  }
+
+  @Override
+  public Object convertToNetty() {
+    return open();
+  }
+
+  /** Overrides a method that Spark 4 adds. */
+  public Object convertToNettyForSsl() {
+    return createInputStream();
+  }
+
+  @Override
+  public InputStream createInputStream() {
+    return open().asStream();
+  }
+
+  @Override
+  public ByteBuffer nioByteBuffer() throws IOException {
+    return ByteBuffer.wrap(createInputStream().readAllBytes());
+  }
+
+  @Override
+  public synchronized ManagedBuffer retain() {
+    holders++;
+    return this;
+  }
+
+  @Override
+  public synchronized ManagedBuffer release() {
+    if (--holders == 0 && selection != null) {
+      selection.close();
+    }
+    return this;
+  }
+}

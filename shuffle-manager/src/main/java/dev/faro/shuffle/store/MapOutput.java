@@ -1,0 +1,107 @@
+package dev.faro.shuffle.store;
+
+import dev.faro.shuffle.format.Cursor;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One map's runs. A block is its partition's spans in the first run, then in the second, and so on.
+ * A run may be replaced by one with the same spans. Any thread may call.
+ */
+final class MapOutput {
+  private static final Run[] NONE = {};
+
+  private Run[] runs;
+  private boolean freed;
+
+  /** Takes over one hold on each run. */
+  MapOutput(Run[] runs) {
+    this.runs = runs;
+  }
+
+  /** The runs of this moment. They are not retained, so look only at their indexes. */
+  synchronized List<Run> runs() {
+    return List.of(runs);
+  }
+
+  /**
+   * Adds spans from the cursor on while they fit, and returns the cursor of the first that did not.
+   *
+   * @param wholeBlocks whether to leave out a block of which only a part would fit
+   */
+  synchronized long select(long cursor, int endPartition, boolean wholeBlocks, Selection into) {
+    if (freed) {
+      return Cursor.MISSING;
+    }
+    int[] next = new int[runs.length];
+    for (int r = 0; r < runs.length; r++) {
+      next[r] = runs[r].firstSpanFrom(Cursor.partition(cursor));
+    }
+    for (int partition; (partition = lowestPartition(next)) < endPartition; ) {
+      if (wholeBlocks && blockBytes(next, partition) > into.roomBytes()) {
+        return Cursor.of(partition, 0);
+      }
+      int skipped = partition == Cursor.partition(cursor) ? Cursor.span(cursor) : 0;
+      int span = 0;
+      for (int r = 0; r < runs.length; r++) {
+        for (; runs[r].partition(next[r]) == partition; next[r]++, span++) {
+          if (span >= skipped && !into.add(runs[r], next[r])) {
+            return Cursor.of(partition, span);
+          }
+        }
+      }
+    }
+    return Cursor.END;
+  }
+
+  private int lowestPartition(int[] next) {
+    int lowest = Integer.MAX_VALUE;
+    for (int r = 0; r < runs.length; r++) {
+      lowest = Math.min(lowest, runs[r].partition(next[r]));
+    }
+    return lowest;
+  }
+
+  private long blockBytes(int[] next, int partition) {
+    long bytes = 0;
+    for (int r = 0; r < runs.length; r++) {
+      for (int span = next[r]; runs[r].partition(span) == partition; span++) {
+        bytes += runs[r].length(span);
+      }
+    }
+    return bytes;
+  }
+
+  /** Returns a run that the caller must release, or null if it is being read or is gone. */
+  synchronized @Nullable Run retainIfIdle(int index) {
+    if (freed || runs[index].isShared()) {
+      return null;
+    }
+    runs[index].retain();
+    return runs[index];
+  }
+
+  /** Takes over the hold on the replacement. */
+  void replace(int index, Run replacement) {
+    Run dropped = replacement;
+    synchronized (this) {
+      if (!freed) {
+        dropped = runs[index];
+        runs[index] = replacement;
+      }
+    }
+    dropped.release();
+  }
+
+  void free() {
+    Run[] dropped;
+    synchronized (this) {
+      dropped = runs;
+      runs = NONE;
+      freed = true;
+    }
+    for (Run run : dropped) {
+      run.release();
+    }
+  }
+}

@@ -1,0 +1,118 @@
+package dev.faro.shuffle.store;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.faro.memory.Extent;
+import dev.faro.memory.RawMemory;
+import dev.faro.shuffle.ops.Counter;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.channels.WritableByteChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A run's bytes in a file, which it owns. Each call opens the file anew: descriptors then follow
+ * threads rather than runs, and an interrupted task closes no channel that another is using.
+ */
+final class OnDisk implements Medium {
+  private static final Logger LOG = LoggerFactory.getLogger(OnDisk.class);
+  private static final int MAX_BYTES = 1 << 30;
+
+  private final Path file;
+  private int size;
+
+  OnDisk(Path file) {
+    this.file = file;
+  }
+
+  @Override
+  public @Nullable Extent extent() {
+    return null;
+  }
+
+  @Override
+  public int capacity() {
+    return MAX_BYTES;
+  }
+
+  @Override
+  public void write(long hostAddress, int offset, int length) throws IOException {
+    try (FileChannel channel = FileChannel.open(file, CREATE, WRITE)) {
+      ByteBuffer bytes = RawMemory.view(hostAddress, length);
+      while (bytes.hasRemaining()) {
+        channel.write(bytes, (long) offset + bytes.position());
+      }
+    } catch (IOException e) {
+      throw new IOException(
+          "Faro cannot write %s (%s); make room there, or change Spark's local directories"
+              .formatted(file, e),
+          e);
+    }
+    size += length;
+    Counter.USED_DISK.add(length);
+  }
+
+  @Override
+  public void trim(int length) {}
+
+  /** Reads that follow each other in the file share one system call. */
+  @Override
+  public void read(List<Read> reads) throws IOException {
+    ByteBuffer[] targets = new ByteBuffer[reads.size()];
+    for (int i = 0; i < targets.length; i++) {
+      targets[i] = RawMemory.view(reads.get(i).address(), reads.get(i).length());
+    }
+    try (FileChannel channel = FileChannel.open(file)) {
+      int first = 0;
+      while (first < targets.length) {
+        int end = first + 1;
+        while (end < targets.length && adjoin(reads.get(end - 1), reads.get(end))) {
+          end++;
+        }
+        channel.position(reads.get(first).offset());
+        while (first < end) {
+          if (channel.read(targets, first, end - first) < 0) {
+            throw new EOFException(file + " is cut short");
+          }
+          while (first < end && !targets[first].hasRemaining()) {
+            first++;
+          }
+        }
+      }
+    }
+  }
+
+  private static boolean adjoin(Read first, Read second) {
+    return first.offset() + first.length() == second.offset();
+  }
+
+  @Override
+  public long transferTo(int offset, int length, WritableByteChannel target) throws IOException {
+    try (FileChannel channel = FileChannel.open(file)) {
+      long sent = channel.transferTo(offset, length, target);
+      if (sent == 0 && channel.size() <= offset) {
+        throw new EOFException(file + " is cut short");
+      }
+      return sent;
+    }
+  }
+
+  @Override
+  public void close() {
+    Counter.USED_DISK.add(-size);
+    size = 0;
+    try {
+      Files.deleteIfExists(file);
+    } catch (IOException e) {
+      LOG.warn("Faro could not delete {}, which Spark will remove at exit: {}", file, e.toString());
+    }
+  }
+}

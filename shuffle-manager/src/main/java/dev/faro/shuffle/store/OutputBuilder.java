@@ -1,0 +1,133 @@
+package dev.faro.shuffle.store;
+
+import dev.faro.memory.Extent;
+import dev.faro.shuffle.format.Compressor;
+import dev.faro.shuffle.format.Cursor;
+import dev.faro.shuffle.format.Piece;
+import dev.faro.shuffle.ops.Counter;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * One map's output while it is written, in passes that each go through the partitions in order.
+ * Closing frees whatever was not published. Not thread-safe.
+ */
+public final class OutputBuilder implements AutoCloseable {
+  private static final int MERGE_BUFFER_BYTES = 4 << 20;
+
+  /** Below this, a read or an index entry for each span costs more than copying them once. */
+  private static final int SMALL_SPAN_BYTES = 16 << 10;
+
+  private static final int MERGED_SPANS_PER_BLOCK = 3;
+
+  private final BlockStore store;
+  private final StoredShuffle shuffle;
+  private final long mapId;
+  private final Compressor compressor;
+  private final RunSeries series;
+  private final SizeEstimate estimate;
+  private final int[] piecesPerBlock;
+
+  /** Where a piece's payload comes from. */
+  public interface Source {
+    /** Moves its next bytes to a host address. */
+    void moveTo(long address, int bytes);
+  }
+
+  OutputBuilder(BlockStore store, StoredShuffle shuffle, long mapId, int partitions) {
+    this.store = store;
+    this.shuffle = shuffle;
+    this.mapId = mapId;
+    this.compressor = store.newCompressor();
+    this.series = new RunSeries(store, shuffle.id, compressor);
+    this.estimate = new SizeEstimate(partitions, compressor);
+    this.piecesPerBlock = new int[partitions];
+  }
+
+  /** Starts a pass that will append so many bytes, to so many partitions. */
+  public void startPass(long bytes, int partitions) throws IOException {
+    series.startPass(bytes + (partitions + bytes / Piece.MAX_PAYLOAD_BYTES) * Piece.HEADER_BYTES);
+  }
+
+  public void append(int partition, Source source, int bytes) throws IOException {
+    for (int left = bytes; left > 0; ) {
+      int payload = Math.min(left, Piece.MAX_PAYLOAD_BYTES);
+      RunBuilder run = series.roomFor(Piece.HEADER_BYTES + payload);
+      long piece = run.next(Piece.HEADER_BYTES + payload);
+      source.moveTo(Piece.payload(piece), payload);
+      estimate.add(partition, Piece.payload(piece), payload);
+      Piece.identify(piece, shuffle.id, mapId, partition, piecesPerBlock[partition]++);
+      run.addNew(piece, payload);
+      left -= payload;
+    }
+  }
+
+  public void endPass() throws IOException {
+    series.endRun();
+  }
+
+  /** All that was appended. */
+  public long payloadBytes() {
+    return estimate.totalBytes();
+  }
+
+  /** Makes the output readable, and returns what to tell the driver. */
+  public MapSummary publish(long rowChecksum) throws IOException {
+    MapSummary summary = new MapSummary(estimate.sizes(), rowChecksum);
+    MapOutput output = series.finish();
+    if (isFragmented()) {
+      output = merge(output);
+    }
+    count(output.runs());
+    MapSummary earlier = shuffle.publish(mapId, output, store.repeatsMapIds() ? summary : null);
+    return earlier == null ? summary : earlier;
+  }
+
+  private boolean isFragmented() {
+    long pieces = Arrays.stream(piecesPerBlock).asLongStream().sum();
+    long blocks = Arrays.stream(piecesPerBlock).filter(count -> count > 0).count();
+    return pieces >= MERGED_SPANS_PER_BLOCK * blocks && payloadBytes() < pieces * SMALL_SPAN_BYTES;
+  }
+
+  /** Frees the output, and returns a copy in which each block lies together. */
+  private MapOutput merge(MapOutput output) throws IOException {
+    try (Scratch buffer = new Scratch(MERGE_BUFFER_BYTES)) {
+      series.startPass(output.runs().stream().mapToLong(Run::length).sum());
+      for (long cursor = Cursor.of(0, 0); cursor != Cursor.END; ) {
+        try (Selection batch = new Selection(MERGE_BUFFER_BYTES)) {
+          cursor = output.select(cursor, piecesPerBlock.length, false, batch);
+          Selection.gather(batch.parts(), buffer.address());
+          copySpans(batch.parts(), buffer.address());
+        }
+      }
+      return series.finish();
+    } finally {
+      output.free();
+    }
+  }
+
+  private void copySpans(List<Selection.Part> parts, long gathered) throws IOException {
+    long address = gathered;
+    for (Selection.Part part : parts) {
+      for (int span = part.firstSpan; span < part.endSpan; span++) {
+        int bytes = part.run.length(span);
+        series.roomFor(bytes).addSpan(part.run.partition(span), address, bytes, true);
+        address += bytes;
+      }
+    }
+  }
+
+  private static void count(List<Run> runs) {
+    for (Run run : runs) {
+      Extent extent = run.medium.extent();
+      (extent == null ? Counter.WRITE_DISK : Counter.writtenTo(extent.kind())).add(run.length());
+    }
+  }
+
+  @Override
+  public void close() {
+    series.close();
+    compressor.close();
+  }
+}

@@ -1,0 +1,131 @@
+package dev.faro.shuffle.store;
+
+import dev.faro.memory.Extent;
+import dev.faro.memory.MemoryKind;
+import dev.faro.memory.RawMemory;
+import dev.faro.shuffle.format.Codec;
+import dev.faro.shuffle.format.Compressor;
+import dev.faro.shuffle.format.Piece;
+import java.io.IOException;
+import java.util.Arrays;
+
+/**
+ * Fills one medium with pieces, and owns it until {@link #finish}. Pieces are built in place in
+ * host memory, and in a buffer for any other medium. Not thread-safe.
+ */
+final class RunBuilder implements AutoCloseable {
+  private static final int BUFFER_BYTES = 1 << 20;
+
+  private final Medium medium;
+  private final Compressor compressor;
+  private final Scratch buffer = new Scratch(BUFFER_BYTES);
+
+  /** Zero, unless the medium is host memory. */
+  private final long hostAddress;
+
+  private int[] partitions = new int[64];
+  private int[] offsets = new int[65];
+  private int spans;
+  private int length;
+  private int flushed;
+  private boolean finished;
+
+  RunBuilder(Medium medium, Compressor compressor) {
+    this.medium = medium;
+    this.compressor = compressor;
+    Extent extent = medium.extent();
+    hostAddress = extent != null && extent.kind() == MemoryKind.HOST ? extent.address() : 0;
+  }
+
+  boolean fits(int bytes) {
+    return bytes <= medium.capacity() - length;
+  }
+
+  /** Returns where to put the next piece. */
+  long next(int bytes) throws IOException {
+    if (!fits(bytes) || bytes > Piece.MAX_BYTES) {
+      throw new IllegalStateException("The run has no room for " + bytes + " bytes");
+    }
+    if (hostAddress != 0) {
+      return hostAddress + length;
+    }
+    if (length - flushed + bytes > BUFFER_BYTES) {
+      flush();
+    }
+    return buffer.address() + length - flushed;
+  }
+
+  /** Seals and takes the piece at {@link #next}, whose identity and raw payload are in place. */
+  void addNew(long piece, int rawBytes) throws IOException {
+    int bytes =
+        compresses()
+            ? compressor.seal(piece, rawBytes)
+            : Piece.seal(piece, Codec.RAW, rawBytes, rawBytes);
+    advance(Piece.partition(piece), bytes, false);
+  }
+
+  /**
+   * Copies a span of another run. Bytes that are damaged stay so, for the reader to find.
+   *
+   * @param join whether it may become part of the span before it
+   */
+  void addSpan(int partition, long address, int bytes, boolean join) throws IOException {
+    for (int done = 0; done < bytes; ) {
+      long source = address + done;
+      boolean intact = compresses() && Piece.isIntact(source, bytes - done);
+      int taken = intact ? Piece.length(source) : bytes - done;
+      long piece = next(taken);
+      RawMemory.copy(source, piece, taken);
+      boolean raw = intact && Piece.codec(piece) == Codec.RAW;
+      int stored = raw ? compressor.seal(piece, Piece.rawBytes(piece)) : taken;
+      advance(partition, stored, join || done > 0);
+      done += taken;
+    }
+  }
+
+  private boolean compresses() {
+    return compressor.isOn() && medium instanceof OnDisk;
+  }
+
+  private void advance(int partition, int bytes, boolean join) {
+    boolean joins =
+        join
+            && spans > 0
+            && partitions[spans - 1] == partition
+            && length + bytes - offsets[spans - 1] <= Piece.MAX_BYTES;
+    if (!joins) {
+      if (spans == partitions.length) {
+        partitions = Arrays.copyOf(partitions, 4 * spans);
+        offsets = Arrays.copyOf(offsets, 4 * spans + 1);
+      }
+      partitions[spans++] = partition;
+    }
+    length += bytes;
+    offsets[spans] = length;
+  }
+
+  private void flush() throws IOException {
+    if (hostAddress == 0 && length > flushed) {
+      medium.write(buffer.address(), flushed, length - flushed);
+      flushed = length;
+    }
+  }
+
+  /** Returns the run, of at least one piece, which the caller must release. */
+  Run finish() throws IOException {
+    flush();
+    medium.trim(length);
+    Run run = new Run(medium, Arrays.copyOf(partitions, spans), Arrays.copyOf(offsets, spans + 1));
+    finished = true;
+    return run;
+  }
+
+  @Override
+  public void close() {
+    buffer.close();
+    if (!finished) {
+      finished = true;
+      medium.close();
+    }
+  }
+}

@@ -1,0 +1,29 @@
+package dev.faro.shuffle.store;
+
+import dev.faro.memory.MemoryException;
+import dev.faro.memory.RawMemory;
+
+/** Host memory for one thread's passing use, allocated when its address is first asked for. */
+final class Scratch implements AutoCloseable {
+  private final int bytes;
+  private long address;
+
+  Scratch(int bytes) {
+    this.bytes = bytes;
+  }
+
+  long address() throws MemoryException {
+    if (address == 0) {
+      address = RawMemory.allocate(bytes);
+    }
+    return address;
+  }
+
+  @Override
+  public void close() {
+    if (address != 0) {
+      RawMemory.free(address);
+      address = 0;
+    }
+  }
+}

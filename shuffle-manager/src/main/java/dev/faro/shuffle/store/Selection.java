@@ -1,0 +1,127 @@
+package dev.faro.shuffle.store;
+
+import dev.faro.memory.Extent;
+import dev.faro.memory.MemoryKind;
+import dev.faro.shuffle.ops.Counter;
+import java.io.IOException;
+import java.nio.channels.WritableByteChannel;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A lease on stored bytes: until it is closed, they are neither freed nor moved. One thread fills
+ * it and hands it on; any thread may close it, twice without harm.
+ */
+public final class Selection implements AutoCloseable {
+  private final List<Part> parts = new ArrayList<>();
+  private final AtomicBoolean closed = new AtomicBoolean();
+  private final int limitBytes;
+  private int bytes;
+
+  /** Spans that follow each other in one run. */
+  public static final class Part {
+    final Run run;
+    final int firstSpan;
+    int endSpan;
+    private final int offset;
+    private int length;
+
+    private Part(Run run, int firstSpan) {
+      this.run = run;
+      this.firstSpan = firstSpan;
+      this.endSpan = firstSpan;
+      this.offset = run.offset(firstSpan);
+    }
+
+    /** The memory that holds it, or null for a file. */
+    public @Nullable Extent extent() {
+      return run.medium.extent();
+    }
+
+    public int offset() {
+      return offset;
+    }
+
+    public int length() {
+      return length;
+    }
+
+    /** Where it lies, or zero if that is not host memory. */
+    public long hostAddress() {
+      Extent extent = extent();
+      return extent != null && extent.kind() == MemoryKind.HOST ? extent.address() + offset : 0;
+    }
+
+    /** Writes as much of the rest as the channel takes at once, and returns how much that was. */
+    public long transferTo(int from, WritableByteChannel channel) throws IOException {
+      return run.medium.transferTo(offset + from, length - from, channel);
+    }
+  }
+
+  public Selection(int limitBytes) {
+    this.limitBytes = limitBytes;
+    Counter.LEASES.add(1);
+  }
+
+  public List<Part> parts() {
+    return parts;
+  }
+
+  public int bytes() {
+    return bytes;
+  }
+
+  int roomBytes() {
+    return limitBytes - bytes;
+  }
+
+  /** Adds the span if it fits. */
+  boolean add(Run run, int span) {
+    int length = run.length(span);
+    if (length > roomBytes()) {
+      return false;
+    }
+    Part part = parts.isEmpty() ? null : parts.get(parts.size() - 1);
+    if (part == null || part.run != run || part.endSpan != span) {
+      part = new Part(run, span);
+      parts.add(part);
+      run.retain();
+    }
+    part.endSpan++;
+    part.length += length;
+    bytes += length;
+    return true;
+  }
+
+  /** Copies parts of a selection that is still open to host memory, back to back. */
+  public static void gather(List<Part> parts, long address) throws IOException {
+    Map<Medium, List<Medium.Read>> files = new HashMap<>();
+    long next = address;
+    for (Part part : parts) {
+      Extent extent = part.extent();
+      if (extent != null) {
+        extent.read(part.offset, next, part.length);
+      } else {
+        files
+            .computeIfAbsent(part.run.medium, first -> new ArrayList<>())
+            .add(new Medium.Read(part.offset, part.length, next));
+      }
+      next += part.length;
+    }
+    for (Map.Entry<Medium, List<Medium.Read>> file : files.entrySet()) {
+      file.getKey().read(file.getValue());
+    }
+  }
+
+  @Override
+  public void close() {
+    if (closed.compareAndSet(false, true)) {
+      parts.forEach(part -> part.run.release());
+      Counter.LEASES.add(-1);
+    }
+  }
+}

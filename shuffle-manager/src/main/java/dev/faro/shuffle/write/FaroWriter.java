@@ -1,0 +1,78 @@
+package dev.faro.shuffle.write;
+
+import dev.faro.shuffle.config.FaroConf;
+import dev.faro.shuffle.spark.RowChecksums;
+import dev.faro.shuffle.spark.Sparks;
+import dev.faro.shuffle.store.BlockStore;
+import dev.faro.shuffle.store.MapSummary;
+import dev.faro.shuffle.store.OutputBuilder;
+import java.io.IOException;
+import org.apache.spark.ShuffleDependency;
+import org.apache.spark.TaskContext;
+import org.apache.spark.scheduler.MapStatus;
+import org.apache.spark.shuffle.ShuffleWriteMetricsReporter;
+import org.apache.spark.shuffle.ShuffleWriter;
+import org.apache.spark.storage.BlockManagerId;
+import org.jspecify.annotations.Nullable;
+import scala.Option;
+import scala.Product2;
+import scala.collection.Iterator;
+
+/** One map task. When {@link #write} ends, its output is published or all its memory is free. */
+public final class FaroWriter<K, V> extends ShuffleWriter<K, V> {
+  private final Shared shared;
+  private final ShuffleDependency<K, V, ?> dependency;
+  private final long mapId;
+  private final TaskContext context;
+  private final ShuffleWriteMetricsReporter metrics;
+  private @Nullable MapSummary summary;
+
+  /** What all of an executor's writers use. Readers find the output by {@code location}. */
+  public record Shared(FaroConf conf, BlockStore store, BlockManagerId location) {}
+
+  public FaroWriter(
+      Shared shared,
+      ShuffleDependency<K, V, ?> dependency,
+      long mapId,
+      TaskContext context,
+      ShuffleWriteMetricsReporter metrics) {
+    this.shared = shared;
+    this.dependency = dependency;
+    this.mapId = mapId;
+    this.context = context;
+    this.metrics = metrics;
+  }
+
+  @Override
+  public void write(Iterator<Product2<K, V>> records) throws IOException {
+    int partitions = dependency.partitioner().numPartitions();
+    RowChecksums checksums = RowChecksums.of(dependency);
+    try (OutputBuilder output = shared.store.newOutput(dependency.shuffleId(), mapId, partitions);
+        Arena arena = new Arena(shared.conf.memory().arenaBytes(), partitions, output)) {
+      long count =
+          new RecordWriter<>(dependency, checksums, arena)
+              .write(records, context, shared.conf.maxOpenStreams());
+      arena.drain();
+      long start = System.nanoTime();
+      summary = output.publish(checksums.aggregate());
+      metrics.incWriteTime(arena.drainNanos() + System.nanoTime() - start);
+      metrics.incBytesWritten(output.payloadBytes());
+      // Adaptive execution takes a stage without records for an empty table.
+      metrics.incRecordsWritten(count);
+    }
+  }
+
+  @Override
+  public Option<MapStatus> stop(boolean success) {
+    if (!success || summary == null) {
+      return Option.empty();
+    }
+    return Option.apply(
+        Sparks.mapStatus(shared.location, summary.sizes(), mapId, summary.rowChecksum()));
+  }
+
+  @Override
+  public long[] getPartitionLengths() {
+    return summary == null ? new long[0] : summary.sizes();
+  }
+}
