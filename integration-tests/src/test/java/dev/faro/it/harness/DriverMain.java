@@ -9,6 +9,7 @@ import java.io.Serializable;
 import java.io.StringWriter;
 import java.net.InetAddress;
 import java.net.Socket;
+import org.slf4j.LoggerFactory;
 
 /** The program given to spark-submit: runs the jobs that a test sends, until the test hangs up. */
 public final class DriverMain {
@@ -28,7 +29,7 @@ public final class DriverMain {
     } catch (EOFException hungUp) {
       driver.stop();
     } catch (IOException | ClassNotFoundException e) {
-      e.printStackTrace();
+      LoggerFactory.getLogger(DriverMain.class).error("Cannot exchange a job with the test", e);
     } finally {
       // Spark's threads would keep the JVM alive.
       System.exit(0);
