@@ -82,10 +82,13 @@
               <filters>
                 <filter>
                   <artifact>com.google.guava:guava</artifact>
-                  <includes>
-                    <include>com/google/**</include>
-                    <include>META-INF/LICENSE</include>
-                  </includes>
+                  <!-- Classes that a filter includes by name would escape minimizeJar. -->
+                  <excludes>
+                    <exclude>META-INF/MANIFEST.MF</exclude>
+                    <exclude>META-INF/maven/**</exclude>
+                    <exclude>META-INF/proguard/**</exclude>
+                    <exclude>META-INF/versions/**</exclude>
+                  </excludes>
                 </filter>
                 <filter>
                   <artifact>io.trino.tpch:tpch</artifact>

@@ -1,0 +1,63 @@
+package dev.faro.jobs.cluster;
+
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** A shuffle to measure, and the Spark settings that make it. */
+public enum Contender {
+  /** The sort shuffle with Spark's defaults. */
+  STOCK,
+  /** The sort shuffle with no file per block, no compression and its files in memory. */
+  TUNED,
+  FARO;
+
+  /** Where {@link #TUNED} keeps its files. */
+  public static final String MEMORY_FOLDER = "/dev/shm";
+
+  static final String FARO_MANAGER = "dev.faro.shuffle.FaroShuffleManager";
+
+  public String label() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  /** Returns the settings for a report that may be passed on, and so without secrets. */
+  public Map<String, String> shown(ClusterSpec cluster) {
+    Map<String, String> settings = settings(cluster);
+    settings.replaceAll(
+        (key, value) ->
+            (key + value).matches("(?is).*(secret|password|token|access.?key).*")
+                ? "(hidden)"
+                : value);
+    return settings;
+  }
+
+  /** Returns all the settings of this contender's application. */
+  Map<String, String> settings(ClusterSpec cluster) {
+    Map<String, String> settings = new TreeMap<>();
+    settings.put("spark.app.name", "Faro comparison: " + label());
+    settings.put("spark.driver.memory", "2g");
+    // This is the default everywhere but in local-cluster mode, where stock would lose by it.
+    settings.put("spark.shuffle.readHostLocalDisk", "true");
+    settings.putAll(cluster.conf());
+
+    long heapMib = cluster.heapMib() + (this == FARO ? 0 : cluster.poolMib());
+    settings.put(
+        "spark.master",
+        "local-cluster[" + cluster.executors() + "," + cluster.cores() + "," + heapMib + "]");
+    settings.put("spark.executor.instances", Integer.toString(cluster.executors()));
+    settings.put("spark.executor.cores", Integer.toString(cluster.cores()));
+    settings.put("spark.executor.memory", heapMib + "m");
+    settings.put("spark.dynamicAllocation.enabled", "false");
+    settings.put("spark.shuffle.manager", this == FARO ? FARO_MANAGER : "sort");
+    if (this == TUNED) {
+      settings.put("spark.shuffle.sort.bypassMergeThreshold", "0");
+      settings.put("spark.shuffle.compress", "false");
+      settings.put("spark.shuffle.spill.compress", "false");
+      settings.put("spark.local.dir", MEMORY_FOLDER);
+    } else if (this == FARO) {
+      settings.putIfAbsent(ClusterSpec.POOL, cluster.poolMib() + "m");
+    }
+    return settings;
+  }
+}
