@@ -1,0 +1,2 @@
+/** Runs queries on the sort shuffle and on Faro, and compares the results. */
+package dev.faro.jobs.demo;

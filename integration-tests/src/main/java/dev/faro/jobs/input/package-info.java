@@ -1,0 +1,2 @@
+/** Turns a user's CSV or Parquet file into a table. */
+package dev.faro.jobs.input;

@@ -1,0 +1,2 @@
+/** TPC-H's tables and queries for Spark. */
+package dev.faro.jobs.tpch;
