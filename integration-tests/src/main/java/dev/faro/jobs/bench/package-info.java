@@ -1,0 +1,2 @@
+/** Times workloads on the sort shuffle and on Faro. */
+package dev.faro.jobs.bench;
