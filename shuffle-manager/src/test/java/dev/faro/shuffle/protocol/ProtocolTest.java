@@ -1,0 +1,126 @@
+package dev.faro.shuffle.protocol;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.faro.shuffle.format.Cursor;
+import dev.faro.shuffle.format.Piece;
+import java.net.ProtocolException;
+import java.util.Arrays;
+import java.util.List;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Combinators;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import net.jqwik.api.constraints.IntRange;
+import net.jqwik.api.constraints.Size;
+import org.apache.spark.storage.BlockId;
+import org.apache.spark.storage.BlockManagerId;
+import org.apache.spark.storage.ShuffleBlockId;
+import org.junit.jupiter.api.Test;
+import scala.Option;
+
+class ProtocolTest {
+  @Provide
+  Arbitrary<Request.Slice> slices() {
+    return Combinators.combine(
+            Arbitraries.longs().between(0, (1L << 40) - 1),
+            Arbitraries.integers().between(0, 1 << 24),
+            Arbitraries.integers().between(0, (1 << 21) - 1),
+            Arbitraries.integers().between(1, 1000))
+        .as(
+            (map, first, span, count) ->
+                new Request.Slice(map, Cursor.of(first, span), first + count));
+  }
+
+  @Provide
+  Arbitrary<Request> requests() {
+    return Combinators.combine(
+            Arbitraries.integers().greaterOrEqual(0),
+            Arbitraries.integers().between(Piece.MAX_BYTES, Request.MAX_WINDOW_BYTES),
+            slices().list().ofMinSize(1).ofMaxSize(5))
+        .as(Request::new);
+  }
+
+  @Property(seed = "5", tries = 200)
+  void aRequestArrivesWholeOrIsRefused(@ForAll("requests") Request request) throws Exception {
+    byte[] bytes = request.encode();
+
+    assertThat(Request.decode(bytes)).isEqualTo(request);
+    for (int length = 0; length <= bytes.length + 1; length++) {
+      byte[] other = Arrays.copyOf(bytes, length);
+      if (length != bytes.length) {
+        assertThatThrownBy(() -> Request.decode(other)).isInstanceOf(ProtocolException.class);
+      }
+    }
+  }
+
+  @Property(seed = "6", tries = 3000)
+  void aDamagedRequestIsRefusedOrWithinTheLimits(
+      @ForAll("requests") Request request,
+      @ForAll @IntRange(max = 200) int at,
+      @ForAll byte value) {
+    byte[] bytes = request.encode();
+    bytes[at % bytes.length] = value;
+    try {
+      Request decoded = Request.decode(bytes);
+      assertThat(decoded.limitBytes()).isBetween(Piece.MAX_BYTES, Request.MAX_WINDOW_BYTES);
+      assertThat(decoded.slices())
+          .allMatch(s -> s.cursor() >= 0 && Cursor.partition(s.cursor()) < s.endPartition());
+    } catch (ProtocolException refused) {
+      assertThat(refused.getMessage()).isNotBlank();
+    }
+  }
+
+  @Property(seed = "7", tries = 3000)
+  void noiseIsRefusedOrAReplyWithinTheLimits(@ForAll @Size(max = 12) byte[] bytes) {
+    try {
+      Reply reply = Reply.decode(bytes);
+      assertThat(Arrays.stream(reply.cursors())).allMatch(cursor -> cursor >= Cursor.MISSING);
+      assertThat(Arrays.stream(reply.lengths()))
+          .allMatch(length -> length >= 0 && length <= Request.MAX_WINDOW_BYTES);
+    } catch (ProtocolException refused) {
+      assertThat(refused.getMessage()).isNotBlank();
+    }
+  }
+
+  @Test
+  void hasTheDocumentedLayouts() throws Exception {
+    var request = new Request(7, 1 << 21, List.of(new Request.Slice(9, Cursor.of(2, 1), 5)));
+    assertThat(request.encode()).containsExactly(7, -128, -128, -128, 1, 1, 9, 2, 1, 5);
+
+    Reply reply = Reply.decode(new byte[] {2, 1, 40, 3, 0});
+    assertThat(reply.cursors()).containsExactly(Cursor.END, Cursor.MISSING);
+    assertThat(reply.lengths()).containsExactly(40, 0);
+    assertThat(reply.encode()).containsExactly(2, 1, 40, 3, 0);
+  }
+
+  @Property(seed = "8", tries = 300)
+  void aRequestSurvivesAsTheNameOfABlock(
+      @ForAll("slices") Request.Slice slice,
+      @ForAll @IntRange(min = 1, max = Request.MAX_WINDOW_BYTES) int limit) {
+    long start = Cursor.of(Cursor.partition(slice.cursor()), 0);
+    var whole = new Request.Slice(slice.mapId(), start, slice.endPartition());
+
+    for (SparkRequest request :
+        List.of(SparkRequest.ofAnyPart(3, slice), SparkRequest.ofWholeBlocks(3, whole, limit))) {
+      assertThat(SparkRequest.from(BlockId.apply(request.toBlockId(true).name())))
+          .isEqualTo(request);
+    }
+  }
+
+  @Test
+  void leavesTheSortShufflesBlocksAlone() {
+    assertThat(SparkRequest.from(new ShuffleBlockId(1, 123_456_789_012L, 3))).isNull();
+  }
+
+  @Test
+  void findsNoCardInOtherTopologies() {
+    for (String topology :
+        List.of("/rack-1", "faro1:not base64", "faro1:AAAA", "faro0:AAAAAAAAAAAAAAAA")) {
+      assertThat(Card.read(BlockManagerId.apply("1", "host", 1, Option.apply(topology)))).isNull();
+    }
+  }
+}

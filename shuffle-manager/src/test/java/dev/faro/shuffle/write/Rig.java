@@ -1,0 +1,118 @@
+package dev.faro.shuffle.write;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.faro.memory.HostMemory;
+import dev.faro.memory.Pool;
+import dev.faro.memory.RawMemory;
+import dev.faro.memory.SlabRegistrar;
+import dev.faro.shuffle.config.FaroConf;
+import dev.faro.shuffle.format.Cursor;
+import dev.faro.shuffle.format.Expander;
+import dev.faro.shuffle.format.Piece;
+import dev.faro.shuffle.store.BlockStore;
+import dev.faro.shuffle.store.MapSummary;
+import dev.faro.shuffle.store.OutputBuilder;
+import dev.faro.shuffle.store.Selection;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Random;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.apache.spark.SparkConf;
+import org.apache.spark.unsafe.Platform;
+
+/** A store with one host pool and a folder. Closing fails unless everything came back. */
+final class Rig implements AutoCloseable {
+  final Path folder = Files.createTempDirectory("faro-test-");
+  final Pool pool;
+  final BlockStore store;
+
+  /** What a map wrote to each partition, and what the driver would be told. */
+  record Written(List<byte[]> blocks, MapSummary summary) {}
+
+  Rig(long poolBytes, SparkConf conf) throws IOException {
+    pool = new Pool(new HostMemory(), poolBytes, 1 << 20, SlabRegistrar.NONE, refusal -> {});
+    store =
+        new BlockStore(
+            FaroConf.of(conf), List.of(pool), () -> folder.resolve(UUID.randomUUID().toString()));
+  }
+
+  /** Writes so many compressible bytes, in records of up to a length, to random partitions. */
+  Written write(
+      int shuffleId, int partitions, int arenaBytes, int bytes, int longestRecord, long seed)
+      throws IOException {
+    Random random = new Random(seed);
+    List<ByteArrayOutputStream> blocks =
+        Stream.generate(ByteArrayOutputStream::new).limit(partitions).toList();
+    try (OutputBuilder output = store.newOutput(shuffleId, 0, partitions);
+        Arena arena = new Arena(arenaBytes, partitions, output)) {
+      for (int left = bytes; left > 0; ) {
+        byte[] record = new byte[Math.min(left, 1 + random.nextInt(longestRecord))];
+        for (int i = 0; i < record.length; i += 7) {
+          record[i] = (byte) random.nextInt();
+        }
+        int partition = random.nextInt(partitions);
+        arena.append(partition, record, Platform.BYTE_ARRAY_OFFSET, record.length);
+        blocks.get(partition).writeBytes(record);
+        left -= record.length;
+      }
+      arena.drain();
+      return new Written(
+          blocks.stream().map(ByteArrayOutputStream::toByteArray).toList(), output.publish(seed));
+    }
+  }
+
+  /** Reads a block in the smallest windows. */
+  byte[] read(int shuffleId, int partition) throws IOException {
+    ByteArrayOutputStream block = new ByteArrayOutputStream();
+    for (long cursor = Cursor.of(partition, 0); cursor != Cursor.END; ) {
+      try (Selection window = new Selection(Piece.MAX_BYTES)) {
+        cursor = store.read(shuffleId).select(0, cursor, partition + 1, false, window);
+        assertThat(cursor).isNotEqualTo(Cursor.MISSING);
+        block.writeBytes(payloads(window));
+      }
+    }
+    return block.toByteArray();
+  }
+
+  static byte[] payloads(Selection window) throws IOException {
+    ByteArrayOutputStream payloads = new ByteArrayOutputStream();
+    long buffer = RawMemory.allocate(window.bytes() + 1);
+    try (Expander expander = new Expander()) {
+      Selection.gather(window.parts(), buffer);
+      long end = buffer + window.bytes();
+      for (long piece = buffer; piece < end; piece += Piece.length(piece)) {
+        assertThat(Piece.isIntact(piece, end - piece)).isTrue();
+        byte[] raw = new byte[Piece.rawBytes(piece)];
+        if (Piece.codec(piece).isCompressed()) {
+          System.arraycopy(expander.expand(piece), 0, raw, 0, raw.length);
+        } else {
+          RawMemory.copy(Piece.payload(piece), raw, 0, raw.length);
+        }
+        payloads.writeBytes(raw);
+      }
+    } finally {
+      RawMemory.free(buffer);
+    }
+    return payloads.toByteArray();
+  }
+
+  void assertHolds(int shuffleId, Written written) throws IOException {
+    for (int partition = 0; partition < written.blocks.size(); partition++) {
+      assertThat(read(shuffleId, partition)).isEqualTo(written.blocks.get(partition));
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    store.close();
+    assertThat(pool.usedBytes()).isZero();
+    assertThat(folder).isEmptyDirectory();
+    pool.close();
+    Files.delete(folder);
+  }
+}
