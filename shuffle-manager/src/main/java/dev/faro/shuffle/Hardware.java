@@ -10,6 +10,7 @@ import dev.faro.shuffle.config.Setting;
 import dev.faro.shuffle.ops.Counter;
 import dev.faro.shuffle.ops.Notices;
 import dev.faro.transport.Transport;
+import dev.faro.transport.library.LibraryChoice;
 import dev.faro.transport.library.UcxLibrary;
 import dev.faro.transport.library.UcxUnavailableException;
 import java.net.InetAddress;
@@ -71,7 +72,9 @@ final class Hardware {
     }
     try {
       UcxLibrary library = UcxLibrary.load(conf.ucxLibrary(), scratch);
-      library.rdmaProblem().ifPresent(problem -> notices.warn("rdma", "warns: " + problem));
+      library
+          .rdmaProblem()
+          .ifPresent(problem -> notices.warn("rdma", "is slower than it could be. " + problem));
       Transport transport =
           Transport.start(
               library,
@@ -82,9 +85,11 @@ final class Hardware {
       notices.inform("ucx", "uses the %s UCX %s".formatted(library.origin(), library.version()));
       return transport;
     } catch (UcxUnavailableException | UnknownHostException e) {
+      String otherCure =
+          conf.ucxLibrary() == LibraryChoice.AUTO ? "" : ", or unset " + Setting.UCX_LIBRARY.key();
       fallBack(
           Counter.FALLBACK_UCX,
-          "cannot use UCX: " + e.getMessage(),
+          "cannot use UCX: " + e.getMessage() + otherCure,
           "Blocks travel over Spark's transport",
           e);
       return null;
