@@ -2,10 +2,12 @@ package dev.faro.it.harness;
 
 import java.io.File;
 import java.net.InetAddress;
-import java.nio.file.Path;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
+import org.apache.spark.SparkEnv;
 
 /** A running Spark application, as a test sees it. */
 public final class Application {
@@ -15,13 +17,11 @@ public final class Application {
   private final Setup setup;
   private final DriverProcess process;
   private final Logs logs;
-  private final Path localDir;
 
-  Application(Setup setup, DriverProcess process, Logs logs, Path localDir) {
+  Application(Setup setup, DriverProcess process, Logs logs) {
     this.setup = setup;
     this.process = process;
     this.logs = logs;
-    this.localDir = localDir;
   }
 
   /** Drops the shuffles of earlier jobs, then runs this one and reports what it did. */
@@ -50,9 +50,18 @@ public final class Application {
 
   /** Lists the files that block managers keep in Spark's local directories. */
   public List<File> blockFiles() {
-    return FileUtils.listFiles(localDir.toFile(), null, true).stream()
-        .filter(file -> file.getPath().contains("/blockmgr-"))
+    Collection<File[]> folders =
+        setup.executors() == 0
+            ? List.<File[]>of(call(driver -> blockFolders()))
+            : call(driver -> driver.onEachExecutor(Application::blockFolders)).values();
+    return folders.stream()
+        .flatMap(Stream::of)
+        .flatMap(folder -> FileUtils.listFiles(folder, null, true).stream())
         .toList();
+  }
+
+  private static File[] blockFolders() {
+    return SparkEnv.get().blockManager().diskBlockManager().localDirs();
   }
 
   /** Returns the address of every TCP socket that an executor listens on, by executor id. */

@@ -48,7 +48,7 @@ final class DriverProcess {
       long logStart = home.driverLogSize();
       Setup complete = home.complete(setup);
       String id = call(driver -> driver.start(complete));
-      current = new Application(setup, this, home.logs(setup, id, logStart), home.localDir(setup));
+      current = new Application(setup, this, home.logs(setup, id, logStart));
     }
     return current;
   }

@@ -84,13 +84,9 @@ final class SparkHome {
   Setup complete(Setup setup) {
     String faro = spark.needsExecutorClassPath() ? ":" + Suite.path("faro.jar") : "";
     return setup
-        .set("spark.local.dir", localDir(setup).toString())
+        .set("spark.local.dir", root.resolve("scratch").toString())
         .set("spark.executor.extraClassPath", testClassPath() + faro)
         .set("spark.executor.extraJavaOptions", String.join(" ", jvmOptions()));
-  }
-
-  Path localDir(Setup setup) {
-    return root.resolve("scratch").resolve(setup.name());
   }
 
   Logs logs(Setup setup, String applicationId, long driverLogStart) {
