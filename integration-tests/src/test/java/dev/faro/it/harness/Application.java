@@ -3,6 +3,7 @@ package dev.faro.it.harness;
 import java.io.File;
 import java.net.InetAddress;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -52,7 +53,7 @@ public final class Application {
   public List<File> blockFiles() {
     Collection<File[]> folders =
         setup.executors() == 0
-            ? List.<File[]>of(call(driver -> blockFolders()))
+            ? Collections.singleton(call(driver -> blockFolders()))
             : call(driver -> driver.onEachExecutor(Application::blockFolders)).values();
     return folders.stream()
         .flatMap(Stream::of)
