@@ -28,13 +28,6 @@
       <artifactId>jucx</artifactId>
       <version>1.18.1</version>
     </dependency>
-    <!-- Spark's own. -->
-    <dependency>
-      <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-api</artifactId>
-      <version>2.0.7</version>
-      <scope>provided</scope>
-    </dependency>
   </dependencies>
 
   <build>

@@ -8,6 +8,17 @@ public interface CudaDriver {
   /** The GPU's name and ordinal, for messages. */
   String describe();
 
+  /** As CUDA counts: 12060 is 12.6. */
+  int version();
+
+  /** Such as {@code 0000:3b:00.0}. */
+  String pciAddress();
+
+  /** True of a test's stand-in, whose memory other libraries must be told is the host's. */
+  default boolean isStandIn() {
+    return false;
+  }
+
   long freeBytes() throws MemoryException;
 
   long allocateDevice(long bytes) throws MemoryException;
@@ -16,8 +27,30 @@ public interface CudaDriver {
 
   void free(long address) throws MemoryException;
 
-  /** Copies between any two kinds of memory, and returns when the bytes have arrived. */
-  void copy(long from, long to, long bytes) throws MemoryException;
+  /** The driver would take any other address for the host's, and crash on it. */
+  boolean isGpuMemory(long address) throws MemoryException;
+
+  /** Page-locks host memory, which makes copies to and from it several times faster. */
+  void pin(long address, long bytes) throws MemoryException;
+
+  void unpin(long address) throws MemoryException;
+
+  /** Queues a copy between any two kinds of memory, behind this thread's earlier ones. */
+  void startCopy(long from, long to, long bytes) throws MemoryException;
+
+  /** Returns when the bytes of all this thread's copies have arrived. */
+  void awaitCopies() throws MemoryException;
+
+  default void copy(long from, long to, long bytes) throws MemoryException {
+    startCopy(from, to, bytes);
+    awaitCopies();
+  }
+
+  /** Waits for the work on one {@code CUstream}. */
+  void awaitStream(long stream) throws MemoryException;
+
+  /** Waits for the work on every stream. */
+  void awaitAll() throws MemoryException;
 
   /** Runs the call with the primary context current on this thread. */
   void inContext(MemoryBackend.Call call) throws MemoryException;

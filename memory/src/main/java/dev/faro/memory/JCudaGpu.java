@@ -3,15 +3,18 @@ package dev.faro.memory;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.io.IOException;
+import java.lang.reflect.Constructor;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.IntSupplier;
 import java.util.stream.Stream;
+import jcuda.Pointer;
 import jcuda.driver.CUcontext;
 import jcuda.driver.CUdevice;
 import jcuda.driver.CUdeviceptr;
 import jcuda.driver.CUmemAttach_flags;
 import jcuda.driver.CUresult;
+import jcuda.driver.CUstream;
 import jcuda.driver.JCudaDriver;
 
 /**
@@ -24,10 +27,14 @@ public final class JCudaGpu implements CudaDriver {
 
   private final CUcontext context;
   private final String description;
+  private final int version;
+  private final String pciAddress;
 
-  private JCudaGpu(CUcontext context, String description) {
+  private JCudaGpu(CUcontext context, String description, int version, String pciAddress) {
     this.context = context;
     this.description = description;
+    this.version = version;
+    this.pciAddress = pciAddress;
   }
 
   /**
@@ -44,7 +51,12 @@ public final class JCudaGpu implements CudaDriver {
     check("cuDeviceGetName", () -> JCudaDriver.cuDeviceGetName(name, name.length, device));
     CUcontext context = new CUcontext();
     check("cuDevicePrimaryCtxRetain", () -> JCudaDriver.cuDevicePrimaryCtxRetain(context, device));
-    return new JCudaGpu(context, "GPU " + ordinal + " (" + new String(name, US_ASCII).trim() + ")");
+    int[] version = new int[1];
+    check("cuDriverGetVersion", () -> JCudaDriver.cuDriverGetVersion(version));
+    String[] pciAddress = {""};
+    check("cuDeviceGetPCIBusId", () -> JCudaDriver.cuDeviceGetPCIBusId(pciAddress, 64, device));
+    String description = "GPU " + ordinal + " (" + new String(name, US_ASCII).trim() + ")";
+    return new JCudaGpu(context, description, version[0], pciAddress[0].trim());
   }
 
   /**
@@ -86,6 +98,16 @@ public final class JCudaGpu implements CudaDriver {
   }
 
   @Override
+  public int version() {
+    return version;
+  }
+
+  @Override
+  public String pciAddress() {
+    return pciAddress;
+  }
+
+  @Override
   public long freeBytes() throws MemoryException {
     long[] free = new long[1];
     call("cuMemGetInfo", () -> JCudaDriver.cuMemGetInfo(free, new long[1]));
@@ -113,17 +135,65 @@ public final class JCudaGpu implements CudaDriver {
   }
 
   @Override
-  public void copy(long from, long to, long bytes) throws MemoryException {
-    // cuMemcpy may return before pageable bytes reach the card, and a peer's get would not wait.
-    // The thread's own stream also keeps tasks from queueing behind each other's copies.
+  public boolean isGpuMemory(long address) throws MemoryException {
+    int[] result = new int[1];
     inContext(
         () -> {
-          var stream = JCudaDriver.CU_STREAM_PER_THREAD;
-          check(
-              "cuMemcpyAsync",
-              () -> JCudaDriver.cuMemcpyAsync(pointer(to), pointer(from), bytes, stream));
-          check("cuStreamSynchronize", () -> JCudaDriver.cuStreamSynchronize(stream));
+          try {
+            result[0] =
+                JCudaDriver.cuMemGetAddressRange(new CUdeviceptr(), new long[1], pointer(address));
+          } catch (jcuda.CudaException e) {
+            result[0] = CUresult.CUDA_ERROR_NOT_FOUND;
+          }
         });
+    return result[0] == CUresult.CUDA_SUCCESS;
+  }
+
+  @Override
+  public void pin(long address, long bytes) throws MemoryException {
+    // JCuda wants a pointer that has a buffer behind it, of whatever length.
+    Pointer host = Pointer.to(RawMemory.view(address, 1));
+    call("cuMemHostRegister", () -> JCudaDriver.cuMemHostRegister(host, bytes, 0));
+  }
+
+  @Override
+  public void unpin(long address) throws MemoryException {
+    Pointer host = Pointer.to(RawMemory.view(address, 1));
+    call("cuMemHostUnregister", () -> JCudaDriver.cuMemHostUnregister(host));
+  }
+
+  /** The thread's own stream keeps tasks from queueing behind each other's copies. */
+  @Override
+  public void startCopy(long from, long to, long bytes) throws MemoryException {
+    CUstream own = JCudaDriver.CU_STREAM_PER_THREAD;
+    call("cuMemcpyAsync", () -> JCudaDriver.cuMemcpyAsync(pointer(to), pointer(from), bytes, own));
+  }
+
+  @Override
+  public void awaitCopies() throws MemoryException {
+    call(
+        "cuStreamSynchronize",
+        () -> JCudaDriver.cuStreamSynchronize(JCudaDriver.CU_STREAM_PER_THREAD));
+  }
+
+  @Override
+  public void awaitStream(long stream) throws MemoryException {
+    CUstream handle;
+    try {
+      // JCuda has no public way to name a stream that other code made.
+      Constructor<CUstream> byHandle = CUstream.class.getDeclaredConstructor(long.class);
+      byHandle.setAccessible(true);
+      handle = byHandle.newInstance(stream);
+    } catch (ReflectiveOperationException anotherJCuda) {
+      awaitAll();
+      return;
+    }
+    call("cuStreamSynchronize", () -> JCudaDriver.cuStreamSynchronize(handle));
+  }
+
+  @Override
+  public void awaitAll() throws MemoryException {
+    call("cuCtxSynchronize", JCudaDriver::cuCtxSynchronize);
   }
 
   @Override

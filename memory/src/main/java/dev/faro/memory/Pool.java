@@ -46,7 +46,7 @@ public final class Pool implements AutoCloseable {
     this.onRefusal = onRefusal;
   }
 
-  static long align(long bytes) {
+  public static long align(long bytes) {
     if (bytes <= 0) {
       throw new IllegalArgumentException("An extent cannot have " + bytes + " bytes");
     }
@@ -59,6 +59,12 @@ public final class Pool implements AutoCloseable {
 
   public long capBytes() {
     return capBytes;
+  }
+
+  /** Whether so many bytes would fit in one piece, if every extent came back. */
+  public synchronized boolean couldHold(long bytes) {
+    return slabs.stream().anyMatch(slab -> slab.length() >= bytes)
+        || (capBytes - reservedBytes >= bytes && System.nanoTime() - nextGrowthNanos >= 0);
   }
 
   public synchronized long usedBytes() {

@@ -59,4 +59,18 @@ class BackendTest {
     }
     assertThat(read).isEqualTo(written);
   }
+
+  @Test
+  void hostMemoryIsPinnedWhereTheDriverAllowsAndUsableWhereNot() throws MemoryException {
+    FakeGpu gpu = new FakeGpu(4096);
+    MemoryBackend memory = new PinnedMemory(gpu);
+
+    long small = memory.allocate(4096);
+    long large = memory.allocate(8192);
+
+    assertThat(gpu.kinds).containsOnlyKeys(small);
+    memory.free(small);
+    memory.free(large);
+    assertThat(gpu.kinds).isEmpty();
+  }
 }

@@ -56,8 +56,45 @@ final class FakeGpu implements CudaDriver {
   }
 
   @Override
-  public void copy(long from, long to, long bytes) {
+  public void startCopy(long from, long to, long bytes) {
     RawMemory.copy(from, to, bytes);
+  }
+
+  @Override
+  public void awaitCopies() {}
+
+  @Override
+  public void awaitStream(long stream) {}
+
+  @Override
+  public void awaitAll() {}
+
+  @Override
+  public void pin(long address, long bytes) throws MemoryException {
+    if (bytes > totalBytes) {
+      throw new MemoryException("cuMemHostRegister failed with CUDA_ERROR_OUT_OF_MEMORY");
+    }
+    kinds.put(address, MemoryKind.HOST);
+  }
+
+  @Override
+  public boolean isGpuMemory(long address) {
+    return sizes.containsKey(address);
+  }
+
+  @Override
+  public void unpin(long address) {
+    kinds.remove(address);
+  }
+
+  @Override
+  public int version() {
+    return 12060;
+  }
+
+  @Override
+  public String pciAddress() {
+    return "0000:00:00.0";
   }
 
   @Override

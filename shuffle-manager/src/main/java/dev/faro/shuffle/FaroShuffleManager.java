@@ -2,11 +2,14 @@ package dev.faro.shuffle;
 
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.config.Setting;
+import dev.faro.shuffle.device.DeviceHeap;
+import dev.faro.shuffle.device.DevicePath;
 import dev.faro.shuffle.ops.Counter;
 import dev.faro.shuffle.ops.Notices;
 import dev.faro.shuffle.read.FaroReader;
 import dev.faro.shuffle.serve.FaroResolver;
 import dev.faro.shuffle.store.StoredShuffle;
+import dev.faro.shuffle.write.Encoder;
 import dev.faro.shuffle.write.FaroWriter;
 import java.util.Map;
 import org.apache.spark.ShuffleDependency;
@@ -33,13 +36,14 @@ public final class FaroShuffleManager extends SortShuffleManager {
   /** Made by the first task that shuffles, so the driver of a cluster never has one. */
   private volatile @Nullable Node node;
 
-  private boolean stopped;
+  private volatile boolean stopped;
 
   /** Throws {@link IllegalArgumentException} for a setting that is unknown or has a bad value. */
   public FaroShuffleManager(SparkConf sparkConf) {
     super(sparkConf);
     conf = FaroConf.of(sparkConf);
     resolver = FaroResolver.around(super.shuffleBlockResolver(), this::stored);
+    DeviceHeap.lookIn(() -> conf.memory().wantsGpu() ? node().deviceHeap() : null);
   }
 
   /** Returns this JVM's counters, by name. */
@@ -50,6 +54,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
   @Override
   public <K, V, C> ShuffleHandle registerShuffle(
       int shuffleId, ShuffleDependency<K, V, C> dependency) {
+    DevicePath.check(dependency);
     if (conf.sortFallback().isEmpty()) {
       return new FaroHandle<>(shuffleId, dependency);
     }
@@ -74,7 +79,11 @@ public final class FaroShuffleManager extends SortShuffleManager {
       return super.getWriter(handle, mapId, context, metrics);
     }
     ShuffleDependency<K, V, Object> dependency = dependencyOf(handle);
-    return new FaroWriter<>(node(context).writing(), dependency, mapId, context, metrics);
+    Encoder<K, V> encoder =
+        DevicePath.serves(dependency, conf)
+            ? DevicePath.encoder(dependency, mapId)
+            : Encoder.serializing(dependency, context, conf);
+    return new FaroWriter<>(node().writing(), dependency, mapId, encoder, metrics);
   }
 
   @Override
@@ -91,7 +100,12 @@ public final class FaroShuffleManager extends SortShuffleManager {
           handle, startMap, endMap, startPartition, endPartition, context, metrics);
     }
     var range = new FaroReader.Range(startMap, endMap, startPartition, endPartition);
-    return new FaroReader<>(node(context).routes(), dependencyOf(handle), range, context, metrics);
+    ShuffleDependency<K, Object, C> dependency = dependencyOf(handle);
+    var deviceBlocks =
+        DevicePath.serves(dependency, conf)
+            ? DevicePath.decoder(dependency, context, metrics)
+            : null;
+    return new FaroReader<>(node().routes(), dependency, range, context, metrics, deviceBlocks);
   }
 
   @SuppressWarnings("unchecked")
@@ -99,13 +113,18 @@ public final class FaroShuffleManager extends SortShuffleManager {
     return ((FaroHandle<K, V, C>) handle).dependency();
   }
 
-  private synchronized Node node(TaskContext context) {
+  private Node node() {
+    Node started = node;
+    return started == null || stopped ? start() : started;
+  }
+
+  private synchronized Node start() {
     if (stopped) {
       throw new IllegalStateException("Faro has been stopped");
     }
     Node started = node;
     if (started == null) {
-      started = new Node(conf, notices, context);
+      started = new Node(conf, notices);
       node = started;
     }
     return started;
@@ -137,6 +156,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
       started.close();
     }
     stopped = true;
+    DeviceHeap.lookIn(() -> null);
     super.stop();
   }
 }

@@ -1,14 +1,13 @@
 package dev.faro.shuffle;
 
 import dev.faro.memory.CudaDriver;
-import dev.faro.memory.GpuMemory;
-import dev.faro.memory.JCudaGpu;
 import dev.faro.memory.MemoryException;
-import dev.faro.memory.MemoryKind;
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.config.Setting;
+import dev.faro.shuffle.device.AssignedGpu;
 import dev.faro.shuffle.ops.Counter;
 import dev.faro.shuffle.ops.Notices;
+import dev.faro.transport.Options;
 import dev.faro.transport.Transport;
 import dev.faro.transport.library.LibraryChoice;
 import dev.faro.transport.library.UcxLibrary;
@@ -16,8 +15,6 @@ import dev.faro.transport.library.UcxUnavailableException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
-import org.apache.spark.TaskContext;
-import org.apache.spark.resource.ResourceInformation;
 import org.jspecify.annotations.Nullable;
 
 /** Starts the GPU and UCX. Where one will not start, it warns, or under {@code required} throws. */
@@ -34,18 +31,12 @@ final class Hardware {
   }
 
   /** Opens the GPU that Spark gave the task, else the first, if the settings ask for one. */
-  @Nullable CudaDriver openGpu(TaskContext context) {
-    if (conf.memory().deviceBytes() == 0 && conf.memory().managedBytes() == 0) {
+  @Nullable CudaDriver openGpu() {
+    if (!conf.memory().wantsGpu()) {
       return null;
     }
-    ResourceInformation assigned = context.resourcesJMap().get("gpu");
-    String address =
-        assigned == null || assigned.addresses().length == 0 ? "0" : assigned.addresses()[0];
     try {
-      if (!address.matches("\\d{1,4}")) {
-        throw new MemoryException("Spark names it " + address + ", which is not an ordinal");
-      }
-      return JCudaGpu.open(Integer.parseInt(address), scratch);
+      return AssignedGpu.open(scratch);
     } catch (MemoryException e) {
       Setting<Long> asked =
           conf.memory().deviceBytes() > 0 ? Setting.DEVICE_SIZE : Setting.MANAGED_SIZE;
@@ -60,7 +51,7 @@ final class Hardware {
   }
 
   /** UCX listens only on the interface of {@code host}, and in local mode on none. */
-  @Nullable Transport startUcx(String host, @Nullable CudaDriver gpu) {
+  @Nullable Transport startUcx(String application, String host, @Nullable CudaDriver gpu) {
     if (conf.ucxBarredBy().isPresent()) {
       Counter.FALLBACK_UCX.add(1);
       notices.warn(
@@ -78,10 +69,16 @@ final class Hardware {
       Transport transport =
           Transport.start(
               library,
-              new Transport.Options(
+              new Options(
+                  application,
                   conf.localMode() ? null : InetAddress.getByName(host),
-                  gpu == null ? null : new GpuMemory(gpu, MemoryKind.DEVICE),
+                  null,
+                  gpu,
+                  conf.memory().managedBytes() > 0,
+                  conf.memory().nicBytes(),
                   conf.networkTimeout()));
+      transport.problems().forEach(problem -> notices.warn(problem, problem));
+      Counter.FROM_NIC.follow(transport::nicBytes);
       notices.inform("ucx", "uses the %s UCX %s".formatted(library.origin(), library.version()));
       return transport;
     } catch (UcxUnavailableException | UnknownHostException e) {

@@ -3,11 +3,10 @@ package dev.faro.shuffle;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.faro.memory.CudaDriver;
-import dev.faro.memory.Extent;
-import dev.faro.memory.Pool;
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.config.MemoryLimits;
 import dev.faro.shuffle.config.Setting;
+import dev.faro.shuffle.device.DeviceHeap;
 import dev.faro.shuffle.ops.Notices;
 import dev.faro.shuffle.protocol.Card;
 import dev.faro.shuffle.read.Peers;
@@ -16,13 +15,10 @@ import dev.faro.shuffle.serve.UcxServer;
 import dev.faro.shuffle.store.BlockStore;
 import dev.faro.shuffle.write.FaroWriter;
 import dev.faro.transport.Transport;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.apache.spark.SparkEnv;
-import org.apache.spark.TaskContext;
 import org.apache.spark.storage.BlockManager;
 import org.apache.spark.storage.BlockManagerId;
 import org.apache.spark.storage.DiskBlockManager;
@@ -35,28 +31,26 @@ final class Node implements AutoCloseable {
 
   private final ExecutorService stagers = threads("faro-staging", STAGING_THREADS);
   private final ExecutorService connectors = threads("faro-fetch", CONNECTING_THREADS);
-  private final List<Extent> probePages = new ArrayList<>();
   private final @Nullable Transport ucx;
   private final Pools pools;
   private final BlockStore store;
   private final FaroWriter.Shared writing;
   private final Routes routes;
+  private final @Nullable DeviceHeap deviceHeap;
 
-  Node(FaroConf conf, Notices notices, TaskContext firstTask) {
+  Node(FaroConf conf, Notices notices) {
     BlockManager blockManager = SparkEnv.get().blockManager();
     BlockManagerId self = blockManager.shuffleServerId();
     DiskBlockManager disk = blockManager.diskBlockManager();
 
     // Beside the block manager's directory, so the cluster manager removes what a kill leaves.
     Hardware hardware = new Hardware(conf, notices, disk.localDirs()[0].getParentFile().toPath());
-    CudaDriver gpu = hardware.openGpu(firstTask);
-    ucx = hardware.startUcx(self.host(), gpu);
+    CudaDriver gpu = hardware.openGpu();
+    ucx = hardware.startUcx(SparkEnv.get().conf().get("spark.app.id", ""), self.host(), gpu);
     pools = new Pools(conf.memory(), gpu, ucx, notices);
     store = new BlockStore(conf, pools.tiers, () -> disk.createTempShuffleBlock()._2().toPath());
     if (ucx != null) {
-      addProbePage(pools.receive);
-      addProbePage(pools.landing);
-      ucx.serve(new UcxServer(store, pools.staging, stagers), probePages);
+      ucx.serve(new UcxServer(store, pools.staging, stagers));
     }
     writing =
         new FaroWriter.Shared(conf, store, ucx == null ? self : Card.stamp(self, ucx.address()));
@@ -71,14 +65,8 @@ final class Node implements AutoCloseable {
             blockManager.blockTransferService(),
             connectors,
             new Peers(notices));
+    deviceHeap = gpu == null ? null : new DeviceHeap(gpu, pools.forDeviceInput, store);
     announce(conf.memory(), gpu, notices);
-  }
-
-  private void addProbePage(@Nullable Pool pool) {
-    Extent page = pool == null ? null : pool.tryAllocate(Transport.PROBE_BYTES);
-    if (page != null) {
-      probePages.add(page);
-    }
   }
 
   private static void announce(MemoryLimits limits, @Nullable CudaDriver gpu, Notices notices) {
@@ -122,6 +110,10 @@ final class Node implements AutoCloseable {
     return writing;
   }
 
+  @Nullable DeviceHeap deviceHeap() {
+    return deviceHeap;
+  }
+
   Routes routes() {
     return routes;
   }
@@ -135,7 +127,6 @@ final class Node implements AutoCloseable {
       ucx.close();
     }
     store.close();
-    probePages.forEach(Extent::close);
     pools.close();
   }
 }

@@ -6,6 +6,7 @@ import dev.faro.memory.HostMemory;
 import dev.faro.memory.MemoryBackend;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
+import dev.faro.memory.PinnedMemory;
 import dev.faro.memory.Pool;
 import dev.faro.memory.Slab;
 import dev.faro.memory.SlabRegistrar;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** All of an executor's pools. They take memory only as it is needed. */
 final class Pools implements AutoCloseable {
   private static final long STORE_SLAB_BYTES = 64 << 20;
+  private static final long MAX_DEVICE_SLAB_BYTES = 1 << 30;
   private static final long BUFFER_SLAB_BYTES = 16 << 20;
 
   /** For map output, in order of preference. */
@@ -32,6 +34,9 @@ final class Pools implements AutoCloseable {
   /** Device memory for gets from a peer's GPU. */
   final @Nullable Pool landing;
 
+  /** Where device blocks arrive, in order of preference. */
+  final List<Pool> forDeviceInput = new ArrayList<>();
+
   private final List<Pool> all = new ArrayList<>();
   private final @Nullable Transport ucx;
   private final Notices notices;
@@ -39,25 +44,32 @@ final class Pools implements AutoCloseable {
   Pools(MemoryLimits limits, @Nullable CudaDriver gpu, @Nullable Transport ucx, Notices notices) {
     this.ucx = ucx;
     this.notices = notices;
-    MemoryBackend host = new HostMemory();
-    MemoryBackend device = gpu == null ? null : new GpuMemory(gpu, MemoryKind.DEVICE);
-    addTier(host, limits.hostBytes());
-    if (gpu != null && device != null) {
-      addTier(device, limits.deviceBytes());
-      addTier(new GpuMemory(gpu, MemoryKind.MANAGED), limits.managedBytes());
-    }
+    MemoryBackend host = gpu == null ? new HostMemory() : new PinnedMemory(gpu);
+    addTier(host, limits.hostBytes(), STORE_SLAB_BYTES);
     receive = add(host, limits.receiveBytes(), BUFFER_SLAB_BYTES, this::tryToRegister);
     staging = add(host, limits.stagingBytes(), BUFFER_SLAB_BYTES, this::register);
-    landing =
-        device != null && limits.deviceBytes() > 0 && ucx != null && ucx.supports(device.kind())
-            ? add(device, limits.receiveBytes(), BUFFER_SLAB_BYTES, this::register)
-            : null;
+    if (gpu == null) {
+      landing = null;
+      return;
+    }
+    MemoryBackend device = new GpuMemory(gpu, MemoryKind.DEVICE);
+    Pool arrivals = add(device, limits.receiveBytes(), STORE_SLAB_BYTES, this::tryToRegister);
+    landing = ucx != null && ucx.supportsGpu() ? arrivals : null;
+    forDeviceInput.add(arrivals);
+    // A kernel's output must fit one slab, and each slab costs every peer a CUDA IPC mapping.
+    long slabBytes =
+        Math.max(
+            STORE_SLAB_BYTES,
+            Math.min(MAX_DEVICE_SLAB_BYTES, Long.highestOneBit(limits.deviceBytes() / 4)));
+    forDeviceInput.add(addTier(device, limits.deviceBytes(), slabBytes));
+    addTier(new GpuMemory(gpu, MemoryKind.MANAGED), limits.managedBytes(), STORE_SLAB_BYTES);
   }
 
-  private void addTier(MemoryBackend backend, long capBytes) {
-    Pool pool = add(backend, capBytes, STORE_SLAB_BYTES, this::tryToRegister);
+  private Pool addTier(MemoryBackend backend, long capBytes, long slabBytes) {
+    Pool pool = add(backend, capBytes, slabBytes, this::tryToRegister);
     Counter.usedIn(backend.kind()).follow(pool::usedBytes);
     tiers.add(pool);
+    return pool;
   }
 
   private Pool add(MemoryBackend backend, long capBytes, long slabBytes, SlabRegistrar registrar) {
@@ -75,11 +87,8 @@ final class Pools implements AutoCloseable {
   }
 
   private void register(Slab slab) throws MemoryException {
-    if (ucx != null) {
-      if (!ucx.supports(slab.kind())) {
-        throw new MemoryException(
-            "this UCX has no CUDA support that loads; use a CUDA build of it, such as the bundled");
-      }
+    // UCX has said at its start why it takes no GPU memory.
+    if (ucx != null && (slab.kind() == MemoryKind.HOST || ucx.supportsGpu())) {
       ucx.register(slab);
       Counter.REGISTRATIONS.add(1);
     }

@@ -11,19 +11,23 @@ import java.net.ProtocolException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 
 /**
  * One active message. Numbers are big-endian, and {@code bytes} is a u32 length and that many.
  *
  * <pre>
  * message  u8 version, u64 sender, u64 receiver, u64 pull, u8 type, then by type:
- * 0 ask      u8 want, bytes sender's UCX address, bytes request
+ * 0 ask      u8 flags (1 probe, 2 over RDMA), u8 a bit for each memory kind that may be offered,
+ *            bytes sender's address, bytes request
  * 1 offer    bytes reply,
  *            u32 count of (u32 slab id, u8 memory kind, u64 address, u64 length, bytes rkey),
  *            u32 count of (u32 index of slab above, u64 offset in it, u32 length)
  * 2 refusal  bytes reason, in UTF-8
- * 3 release  nothing
+ * 3 release  u8 1 if it wants an answer
+ * 4 released u8 1 if the lease had not run out
  * </pre>
  *
  * A decoded offer's stretches are known to lie within their slabs.
@@ -35,21 +39,22 @@ record Message(long sender, long receiver, long pull, Body body) {
 
   sealed interface Body {}
 
-  /** What an asker is after. */
-  enum Want {
-    HOST_PROBE,
-    DEVICE_PROBE,
-    HOST_BYTES,
-    HOST_OR_DEVICE_BYTES
-  }
-
-  record Ask(Want want, byte[] ucxAddress, byte[] request) implements Body {}
+  /**
+   * Asks for an offer.
+   *
+   * @param probe whether it asks for the probe page, and not the server
+   * @param overRdma whether the asker's gets of host memory were seen to take an RDMA card
+   */
+  record Ask(boolean probe, boolean overRdma, Set<MemoryKind> kinds, byte[] address, byte[] request)
+      implements Body {}
 
   record Offered(byte[] reply, List<RemoteSlab> slabs, List<Stretch> stretches) implements Body {}
 
   record Refusal(String reason) implements Body {}
 
-  record Release() implements Body {}
+  record Release(boolean confirm) implements Body {}
+
+  record Released(boolean wasLive) implements Body {}
 
   record RemoteSlab(int id, MemoryKind kind, long address, long length, byte[] remoteKey) {}
 
@@ -64,8 +69,9 @@ record Message(long sender, long receiver, long pull, Body body) {
       out.writeLong(pull);
       if (body instanceof Ask ask) {
         out.writeByte(0);
-        out.writeByte(ask.want.ordinal());
-        write(out, ask.ucxAddress);
+        out.writeByte((ask.probe ? 1 : 0) | (ask.overRdma ? 2 : 0));
+        out.writeByte(ask.kinds.stream().mapToInt(kind -> 1 << kind.ordinal()).sum());
+        write(out, ask.address);
         write(out, ask.request);
       } else if (body instanceof Offered offered) {
         out.writeByte(1);
@@ -73,8 +79,12 @@ record Message(long sender, long receiver, long pull, Body body) {
       } else if (body instanceof Refusal refusal) {
         out.writeByte(2);
         write(out, refusal.reason.getBytes(UTF_8));
-      } else {
+      } else if (body instanceof Release release) {
         out.writeByte(3);
+        out.writeBoolean(release.confirm);
+      } else {
+        out.writeByte(4);
+        out.writeBoolean(((Released) body).wasLive);
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -109,7 +119,8 @@ record Message(long sender, long receiver, long pull, Body body) {
     ByteBuffer in = ByteBuffer.wrap(bytes);
     try {
       int version = in.get();
-      require(version == VERSION, "its version is " + version + ", not " + VERSION);
+      require(
+          version == VERSION, "it is of another version of Faro; give all executors the same jar");
       Message message = new Message(in.getLong(), in.getLong(), in.getLong(), readBody(in));
       require(!in.hasRemaining(), "it is too long");
       return message;
@@ -120,12 +131,21 @@ record Message(long sender, long receiver, long pull, Body body) {
 
   private static Body readBody(ByteBuffer in) throws ProtocolException {
     return switch (in.get()) {
-      case 0 -> new Ask(read(in, Want.values()), readNonEmpty(in), read(in));
+      case 0 -> readAsk(in);
       case 1 -> readOffered(in);
       case 2 -> new Refusal(new String(read(in), UTF_8));
-      case 3 -> new Release();
+      case 3 -> new Release(in.get() == 1);
+      case 4 -> new Released(in.get() == 1);
       default -> throw new ProtocolException("its type is unknown");
     };
+  }
+
+  private static Ask readAsk(ByteBuffer in) throws ProtocolException {
+    int flags = in.get();
+    int bits = in.get();
+    Set<MemoryKind> kinds = EnumSet.allOf(MemoryKind.class);
+    kinds.removeIf(kind -> (bits >> kind.ordinal() & 1) == 0);
+    return new Ask((flags & 1) != 0, (flags & 2) != 0, kinds, readNonEmpty(in), read(in));
   }
 
   private static Offered readOffered(ByteBuffer in) throws ProtocolException {

@@ -6,53 +6,50 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * The connection to one other worker, with our pulls from it and its leases on our memory. It fails
  * once and for good; a later pull or request makes a new one. Only the worker's thread may call it.
  */
 final class Peer {
-  /** Shared, so that a late answer on a failed connection cannot match a pull on its successor. */
-  private static final AtomicLong PULL_IDS = new AtomicLong();
+  /** A reader has a dozen windows out, and an executor has at most a few hundred readers. */
+  static final int MAX_OPEN_ASKS = 8192;
 
-  private final PeerAddress self;
-  private final long id;
-  private final UcxEndpoint endpoint;
-  private final Puller puller = new Puller(this);
+  final PeerAddress address;
+  final UcxEndpoint endpoint;
+  final Puller puller;
+
+  private final long selfId;
   private final Map<Long, Lease> leases = new HashMap<>();
+  private int unanswered;
   private boolean failed;
 
   private record Lease(Runnable release, long expiryNanos) {}
 
-  Peer(UcxWorker worker, PeerAddress self, PeerAddress address) throws IOException {
-    this.self = self;
-    this.id = address.id();
+  Peer(UcxWorker worker, PeerAddress self, PeerAddress address, ProbePages pages)
+      throws IOException {
+    this.selfId = self.id();
+    this.address = address;
     this.endpoint = new UcxEndpoint(worker, address.ucx(), this::fail);
-  }
-
-  UcxEndpoint endpoint() {
-    return endpoint;
-  }
-
-  Puller puller() {
-    return puller;
-  }
-
-  long newPullId() {
-    return PULL_IDS.incrementAndGet();
-  }
-
-  void ask(long pull, Message.Want want, byte[] request) {
-    send(pull, new Message.Ask(want, self.ucx(), request));
+    this.puller = new Puller(this, self, pages);
   }
 
   void send(long pull, Message.Body body) {
-    endpoint.send(new Message(self.id(), id, pull, body).encode());
+    endpoint.send(new Message(selfId, address.id(), pull, body).encode());
+  }
+
+  /**
+   * Whether it may have one more ask open. If so, {@link #offer} or {@link #refuse} must follow.
+   */
+  boolean admitAsk() {
+    boolean admitted = unanswered + leases.size() < MAX_OPEN_ASKS;
+    unanswered += admitted ? 1 : 0;
+    return admitted;
   }
 
   /** Takes over {@code release}, and runs it exactly once. */
   void offer(long pull, Message.Offered offer, Runnable release, long expiryNanos) {
+    unanswered--;
     if (failed || leases.putIfAbsent(pull, new Lease(release, expiryNanos)) != null) {
       release.run();
     } else {
@@ -60,11 +57,18 @@ final class Peer {
     }
   }
 
-  void release(long pull) {
+  void refuse(long pull, String reason) {
+    unanswered--;
+    send(pull, new Message.Refusal(reason));
+  }
+
+  /** Returns whether the lease was still live. */
+  boolean release(long pull) {
     Lease lease = leases.remove(pull);
     if (lease != null) {
       lease.release.run();
     }
+    return lease != null;
   }
 
   /** Ends what has had its time, and returns whether anything still has a deadline. */

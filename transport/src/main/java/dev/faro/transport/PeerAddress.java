@@ -3,31 +3,62 @@ package dev.faro.transport;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
-/** How to reach one worker: a random id, which tells it from any successor, and UCX's address. */
+/**
+ * How to reach one worker. As bytes, with big-endian numbers:
+ *
+ * <pre>
+ * u64 id, u64 application, u64 host, u8 abilities, UCX's own address
+ * </pre>
+ */
 public final class PeerAddress {
+  private static final int HEADER_BYTES = 3 * Long.BYTES + 1;
+
   private final long id;
+  private final long application;
+  private final Abilities abilities;
   private final byte[] ucx;
 
-  PeerAddress(long id, byte[] ucx) {
+  PeerAddress(long id, long application, Abilities abilities, byte[] ucx) {
     this.id = id;
+    this.application = application;
+    this.abilities = abilities;
     this.ucx = ucx;
   }
 
   /** Reads what {@link #toBytes} wrote. */
   public static PeerAddress fromBytes(byte[] bytes) {
-    if (bytes.length <= Long.BYTES) {
+    if (bytes.length <= HEADER_BYTES) {
       throw new IllegalArgumentException("A UCX address cannot have " + bytes.length + " bytes");
     }
+    ByteBuffer in = ByteBuffer.wrap(bytes);
     return new PeerAddress(
-        ByteBuffer.wrap(bytes).getLong(), Arrays.copyOfRange(bytes, Long.BYTES, bytes.length));
+        in.getLong(),
+        in.getLong(),
+        Abilities.of(in.getLong(), in.get()),
+        Arrays.copyOfRange(bytes, HEADER_BYTES, bytes.length));
   }
 
   public byte[] toBytes() {
-    return ByteBuffer.allocate(Long.BYTES + ucx.length).putLong(id).put(ucx).array();
+    return ByteBuffer.allocate(HEADER_BYTES + ucx.length)
+        .putLong(id)
+        .putLong(application)
+        .putLong(abilities.host())
+        .put(abilities.flags())
+        .put(ucx)
+        .array();
   }
 
+  /** A random number, which tells this worker from any successor. */
   public long id() {
     return id;
+  }
+
+  long application() {
+    return application;
+  }
+
+  Abilities abilities() {
+    return abilities;
   }
 
   byte[] ucx() {

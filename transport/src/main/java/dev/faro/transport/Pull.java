@@ -1,26 +1,32 @@
 package dev.faro.transport;
 
-import dev.faro.memory.Extent;
+import dev.faro.memory.MemoryKind;
+import java.util.EnumMap;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** One request and the gets that follow from it. Only the worker's thread may touch its state. */
+/** One order and the gets that follow from it. Only the worker's thread may touch its state. */
 final class Pull {
-  final byte[] request;
-  final Extent host;
-  final @Nullable Extent device;
+  final Order order;
   final long deadlineNanos;
 
   /** Completes only when UCX no longer writes to the targets. */
   final CompletableFuture<Pulled> result = new CompletableFuture<>();
 
-  Message.Want want = Message.Want.HOST_BYTES;
+  /** For each kind of the owner's memory that may be offered. */
+  final Map<MemoryKind, Route> routes = new EnumMap<>(MemoryKind.class);
+
+  /** Whether it is out on its one route's probe, and has yet to make its own request. */
+  boolean probing;
+
   int getsOut;
 
-  Pull(byte[] request, Extent host, @Nullable Extent device, long deadlineNanos) {
-    this.request = request;
-    this.host = host;
-    this.device = device;
-    this.deadlineNanos = deadlineNanos;
+  /** What the gets bring, from the offer on. */
+  @Nullable Pulled pulled;
+
+  Pull(Order order) {
+    this.order = order;
+    this.deadlineNanos = System.nanoTime() + order.timeout().toNanos();
   }
 }

@@ -7,10 +7,10 @@ import java.util.List;
  * What a pull brought.
  *
  * @param reply the server's own words
- * @param gets one for each range that the server offered, in order and back to back
+ * @param gets in order and back to back
  */
 @SuppressWarnings("ArrayRecordComponent") // Passed on once, and never compared.
 public record Pulled(byte[] reply, List<Get> gets) {
-  /** A finished get. Its bytes are at the offset in the host target, or in the device target. */
-  public record Get(int offset, int length, boolean onDevice, Link link) {}
+  /** A finished get. Its bytes are at the offset in the host targets, or in the device targets. */
+  public record Get(long offset, int length, boolean onDevice, Link link) {}
 }

@@ -1,19 +1,19 @@
 package dev.faro.transport;
 
-import dev.faro.memory.Extent;
 import dev.faro.memory.MemoryKind;
-import dev.faro.transport.Message.Offered;
-import dev.faro.transport.Message.RemoteSlab;
-import dev.faro.transport.Message.Stretch;
-import dev.faro.transport.Message.Want;
 import dev.faro.transport.ucx.Link;
+import dev.faro.transport.ucx.UcxEndpoint;
 import java.io.IOException;
+import java.net.ProtocolException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,142 +23,172 @@ import org.jspecify.annotations.Nullable;
  * <ul>
  *   <li>No get is made before the peer has answered under its own id. UCX does not check an
  *       emulated get, so a stale address could crash whoever has the peer's port now.
- *   <li>The first pull, and the first with a device target, begins with a get of the peer's probe
- *       page, to see what gets travel over. Other pulls wait for that.
+ *   <li>A route's first use is a get of the peer's probe page, to see what it travels over. Other
+ *       pulls wait for that. A GPU route whose probe fails or is emulated is not used.
  *   <li>A pull with gets out fails only once they have all ended.
  * </ul>
  */
 final class Puller {
+  /** Shared, so that a late answer on a failed connection cannot match a pull on its successor. */
+  private static final AtomicLong IDS = new AtomicLong();
+
   private final Peer peer;
+  private final Abilities self;
+  private final byte[] selfAddress;
+  private final ProbePages pages;
   private final Map<Long, Pull> asked = new HashMap<>();
   private final Queue<Pull> waiting = new ArrayDeque<>();
+  private final Map<Route, Link> links = new HashMap<>();
   private boolean probing;
-  private @Nullable Link hostLink;
-  private @Nullable Link deviceLink;
   private @Nullable String failure;
 
-  Puller(Peer peer) {
+  Puller(Peer peer, PeerAddress self, ProbePages pages) {
     this.peer = peer;
+    this.self = self.abilities();
+    this.selfAddress = self.toBytes();
+    this.pages = pages;
   }
 
   void start(Pull pull) {
     if (failure != null) {
       pull.result.completeExceptionally(new IOException(failure));
-      return;
-    }
-    if (probing) {
+    } else if (probing) {
       waiting.add(pull);
-      return;
-    }
-    if (hostLink == null || (pull.device != null && deviceLink == null)) {
-      probing = true;
-      pull.want = hostLink == null ? Want.HOST_PROBE : Want.DEVICE_PROBE;
     } else {
-      // Any other link means emulation, which is far slower than the owner's copy to its host.
-      boolean direct = deviceLink == Link.CUDA_IPC || deviceLink == Link.RDMA;
-      pull.want = pull.device != null && direct ? Want.HOST_OR_DEVICE_BYTES : Want.HOST_BYTES;
+      chooseRoutes(pull);
+      probing = pull.probing;
+      long id = IDS.incrementAndGet();
+      asked.put(id, pull);
+      byte[] request = probing ? new byte[0] : pull.order.request();
+      boolean overRdma = links.get(Route.HOST) == Link.RDMA;
+      peer.send(id, new Message.Ask(probing, overRdma, pull.routes.keySet(), selfAddress, request));
     }
-    long id = peer.newPullId();
-    asked.put(id, pull);
-    peer.ask(id, pull.want, probing ? new byte[0] : pull.request);
   }
 
-  void onOffer(long id, Offered offer) {
+  /** Gives the pull its confirmed routes, or else the first that has yet to be probed. */
+  private void chooseRoutes(Pull pull) {
+    pull.routes.clear();
+    pull.pulled = null;
+    Set<MemoryKind> landings = pull.order.landings();
+    for (MemoryKind source : MemoryKind.values()) {
+      Route route = Route.choose(source, peer.address.abilities(), self, landings);
+      if (route == null) {
+        continue;
+      }
+      Link link = links.get(route);
+      if (link == null) {
+        pull.routes.clear();
+        pull.routes.put(source, route);
+        pull.probing = true;
+        return;
+      }
+      if (pages.confirms(route, link)) {
+        pull.routes.put(source, route);
+      }
+    }
+  }
+
+  void onOffer(long id, Message.Offered offer) {
     Pull pull = asked.get(id);
-    if (pull == null || pull.getsOut > 0) {
-      peer.send(id, new Message.Release());
+    if (pull == null) {
+      peer.send(id, new Message.Release(false));
       return;
     }
+    List<Scatter.Step> steps;
     try {
-      check(pull, offer);
-      for (RemoteSlab slab : offer.slabs()) {
-        peer.endpoint().learnKey(slab.id(), slab.remoteKey());
+      if (pull.pulled != null) {
+        throw new ProtocolException("it answered twice");
+      }
+      steps =
+          Scatter.plan(offer, pull.probing ? pages.asTargets(pull.order) : pull.order, pull.routes);
+      for (Message.RemoteSlab slab : offer.slabs()) {
+        peer.endpoint.learnKey(slab.id(), slab.remoteKey());
       }
     } catch (IOException e) {
-      peer.fail(e.toString());
+      onError(pull, String.valueOf(e.getMessage()));
+      if (failure == null && pull.getsOut == 0) {
+        finish(id, pull);
+      }
       return;
     }
-    List<Pulled.Get> gets = new ArrayList<>();
-    Pulled pulled = new Pulled(offer.reply(), gets);
-    int offset = 0;
-    pull.getsOut = offer.stretches().size();
-    for (Stretch stretch : offer.stretches()) {
-      RemoteSlab slab = offer.slabs().get(stretch.slabIndex());
-      Extent target =
-          slab.kind() == MemoryKind.HOST || pull.device == null ? pull.host : pull.device;
-      boolean onDevice = target != pull.host;
-      Link link = onDevice ? deviceLink : hostLink;
+    List<Pulled.Get> gets = new ArrayList<>(steps.size());
+    pull.pulled = new Pulled(offer.reply(), gets);
+    pull.getsOut = steps.size();
+    for (Scatter.Step step : steps) {
+      Target target = step.target();
+      Link link = links.getOrDefault(step.route(), Link.OTHER);
       gets.add(
-          new Pulled.Get(offset, stretch.length(), onDevice, link == null ? Link.OTHER : link));
-      peer.endpoint()
-          .get(
-              slab.id(),
-              slab.address() + stretch.offset(),
-              stretch.length(),
-              target,
-              offset,
-              !isProbe(pull)
-                  ? null
-                  : onDevice ? seen -> deviceLink = seen : seen -> hostLink = seen,
-              error -> onGet(id, pull, pulled, error));
-      offset += stretch.length();
+          new Pulled.Get(
+              step.offset(),
+              (int) target.length(),
+              step.route().landing() != MemoryKind.HOST,
+              link));
+      peer.endpoint.get(
+          step.slab().id(),
+          step.remoteAddress(),
+          new UcxEndpoint.Local(target.kind(), target.address(), target.length(), target.slab()),
+          pull.probing ? seen -> links.put(step.route(), seen) : null,
+          error -> onGet(id, pull, error));
     }
-    if (gets.isEmpty()) {
-      finish(id, pull, pulled);
+    if (steps.isEmpty()) {
+      finish(id, pull);
     }
   }
 
-  private static void check(Pull pull, Offered offer) throws IOException {
-    boolean takesDevice = pull.want == Want.DEVICE_PROBE || pull.want == Want.HOST_OR_DEVICE_BYTES;
-    long bytes = offer.stretches().stream().mapToLong(Stretch::length).sum();
-    long room = Math.min(pull.host.length(), pull.device == null ? bytes : pull.device.length());
-    if (bytes > Math.min(room, Integer.MAX_VALUE)) {
-      throw new IOException("it offered " + bytes + " bytes for a buffer of " + room);
+  private void onGet(long id, Pull pull, @Nullable String error) {
+    if (error != null) {
+      onError(pull, "a get failed: " + error);
     }
-    for (RemoteSlab slab : offer.slabs()) {
-      if (slab.kind() != MemoryKind.HOST && !(takesDevice && slab.kind() == MemoryKind.DEVICE)) {
-        throw new IOException("it offered " + slab.kind() + " memory, which was not asked for");
+    if (--pull.getsOut == 0) {
+      finish(id, pull);
+    }
+  }
+
+  /** Containers on one host may not see each other's GPU, and can still exchange staged bytes. */
+  private void onError(Pull pull, String reason) {
+    if (pull.probing && !pull.routes.containsValue(Route.HOST)) {
+      pull.routes.values().forEach(route -> links.put(route, Link.OTHER));
+    } else {
+      peer.fail(reason);
+    }
+  }
+
+  private void finish(long id, Pull pull) {
+    if (failure != null) {
+      pull.result.completeExceptionally(new IOException(failure));
+    } else if (pull.probing) {
+      asked.remove(id);
+      pull.routes.values().forEach(route -> links.putIfAbsent(route, Link.OTHER));
+      pull.probing = false;
+      probing = false;
+      List<Pull> ready = Stream.concat(Stream.of(pull), waiting.stream()).toList();
+      waiting.clear();
+      ready.forEach(this::start);
+    } else {
+      boolean confirm =
+          pull.order.confirmed() && !Objects.requireNonNull(pull.pulled).gets().isEmpty();
+      peer.send(id, new Message.Release(confirm));
+      if (!confirm) {
+        onReleased(id, true);
       }
     }
   }
 
-  private void onGet(long id, Pull pull, Pulled pulled, @Nullable String error) {
-    if (error != null) {
-      peer.fail("a get failed: " + error);
+  void onReleased(long id, boolean wasLive) {
+    Pull pull = asked.get(id);
+    if (pull != null && pull.pulled != null && pull.getsOut == 0) {
+      asked.remove(id);
+      if (wasLive) {
+        pull.result.complete(pull.pulled);
+      } else {
+        pull.result.completeExceptionally(new IOException("its lease ran out during the gets"));
+      }
     }
-    if (--pull.getsOut == 0) {
-      finish(id, pull, pulled);
-    }
-  }
-
-  private void finish(long id, Pull pull, Pulled pulled) {
-    asked.remove(id);
-    if (failure != null) {
-      pull.result.completeExceptionally(new IOException(failure));
-      return;
-    }
-    if (!isProbe(pull)) {
-      peer.send(id, new Message.Release());
-      pull.result.complete(pulled);
-      return;
-    }
-    probing = false;
-    hostLink = hostLink == null ? Link.OTHER : hostLink;
-    if (pull.want == Want.DEVICE_PROBE && deviceLink == null) {
-      deviceLink = Link.OTHER;
-    }
-    List<Pull> ready = Stream.concat(Stream.of(pull), waiting.stream()).toList();
-    waiting.clear();
-    ready.forEach(this::start);
-  }
-
-  private static boolean isProbe(Pull pull) {
-    return pull.want == Want.HOST_PROBE || pull.want == Want.DEVICE_PROBE;
   }
 
   void onRefusal(long id, String reason) {
     Pull pull = asked.get(id);
-    if (pull != null && (isProbe(pull) || pull.getsOut > 0)) {
+    if (pull != null && (pull.probing || pull.getsOut > 0)) {
       peer.fail("it refused: " + reason);
     } else if (pull != null) {
       asked.remove(id);

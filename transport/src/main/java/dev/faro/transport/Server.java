@@ -14,6 +14,9 @@ public interface Server {
 
   /** The way back to one asker. */
   interface Responder {
+    /** The same for all requests of one peer. */
+    long asker();
+
     /** Whether the asker can get from this slab at full speed. If not, stage its bytes. */
     boolean reaches(Slab slab);
 

@@ -2,25 +2,18 @@ package dev.faro.transport;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.faro.memory.Extent;
 import dev.faro.memory.MemoryBackend;
 import dev.faro.memory.MemoryException;
-import dev.faro.memory.MemoryKind;
 import dev.faro.memory.Slab;
 import dev.faro.transport.library.UcxLibrary;
 import dev.faro.transport.library.UcxUnavailableException;
 import dev.faro.transport.ucx.UcxWorker;
 import java.io.IOException;
-import java.net.InetAddress;
+import java.lang.System.Logger.Level;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * This process's UCX worker, as other threads see it. Any thread may call.
@@ -28,30 +21,20 @@ import org.slf4j.LoggerFactory;
  * <p>Close it before the pools whose slabs it registered.
  */
 public final class Transport implements AutoCloseable {
-  /** The least that a pull's target must hold, for the get that shows which link is in use. */
-  public static final int PROBE_BYTES = 64 << 10;
-
-  private static final Logger LOG = LoggerFactory.getLogger(Transport.class);
+  private static final System.Logger LOG = System.getLogger(Transport.class.getName());
   private static final long STOP_MILLIS = 5_000;
 
   private final Thread thread;
   private final UcxWorker worker;
+  private final Startup startup;
   private final Switchboard switchboard;
 
-  /**
-   * How to start.
-   *
-   * @param address names the one interface on which to use TCP; with null, no network is used
-   * @param gpu the GPU whose memory is to be registered, if any
-   * @param leaseTime how long an offer holds its memory for an asker that stays silent
-   */
-  public record Options(
-      @Nullable InetAddress address, @Nullable MemoryBackend gpu, Duration leaseTime) {}
-
-  private Transport(UcxWorker worker, Options options) {
+  private Transport(Startup startup, Options options) {
     this.thread = Thread.currentThread();
-    this.worker = worker;
-    this.switchboard = new Switchboard(worker, options.leaseTime());
+    this.worker = startup.worker;
+    this.startup = startup;
+    this.switchboard =
+        new Switchboard(worker, startup.address, startup.pages, startup.nic, options.leaseTime());
   }
 
   public static Transport start(UcxLibrary library, Options options)
@@ -89,16 +72,14 @@ public final class Transport implements AutoCloseable {
         () -> {
           Transport transport;
           try {
-            List<String> devices = UcxConfig.networkDevices(options.address(), Path.of("/sys"));
-            Map<String, String> config =
-                UcxConfig.of(devices, options.gpu() != null, System.getenv());
-            transport = new Transport(new UcxWorker(library, config), options);
+            transport =
+                new Transport(new Startup(library, options, new Topology(Path.of("/"))), options);
           } catch (IOException e) {
             started.completeExceptionally(e);
             return;
           }
           started.complete(transport);
-          transport.worker.run(transport.switchboard::receive, transport.switchboard::close);
+          transport.run();
         };
     try {
       if (options.gpu() == null) {
@@ -109,18 +90,49 @@ public final class Transport implements AutoCloseable {
     } catch (MemoryException | RuntimeException | Error e) {
       // Spark would end the executor. Instead, pulls run out of time and take the second route.
       if (!started.completeExceptionally(e)) {
-        LOG.error("Faro's UCX thread has ended; blocks will use Spark's transport", e);
+        LOG.log(Level.ERROR, "Faro's UCX thread has ended; blocks will use Spark's transport", e);
+      }
+    }
+  }
+
+  private void run() {
+    try {
+      worker.run(switchboard::receive);
+    } finally {
+      switchboard.close();
+      if (startup.nic != null) {
+        startup.nic.close();
+      }
+      if (worker.drainAndFree()) {
+        startup.pages.free();
       }
     }
   }
 
   public PeerAddress address() {
-    return switchboard.self();
+    return startup.address;
   }
 
-  /** Whether this UCX, with the modules that loaded, can register that kind of memory. */
-  public boolean supports(MemoryKind kind) {
-    return worker.supports(kind);
+  /**
+   * What was asked for and cannot be had, each with cause and cure, in words that follow "Faro".
+   */
+  public List<String> problems() {
+    return List.copyOf(startup.problems);
+  }
+
+  /** Whether GPU memory can be registered, and be the target of gets. */
+  public boolean supportsGpu() {
+    return startup.address.abilities().gpu();
+  }
+
+  /** How much has been offered from the RDMA card's own memory. */
+  public long nicBytes() {
+    return startup.nic == null ? 0 : startup.nic.copiedBytes.sum();
+  }
+
+  /** False for another host, if either end keeps off the network. */
+  public boolean reaches(PeerAddress peer) {
+    return startup.address.abilities().reaches(peer.abilities());
   }
 
   /** Makes a slab reachable, until this transport closes. */
@@ -128,29 +140,19 @@ public final class Transport implements AutoCloseable {
     worker.register(slab);
   }
 
-  /**
-   * Starts to answer peers. Call it before telling any of them the address.
-   *
-   * @param probePages {@link #PROBE_BYTES} of host memory, and of device memory if there is any;
-   *     the caller closes them after this transport
-   */
-  public void serve(Server server, List<Extent> probePages) {
-    worker.execute(() -> switchboard.serve(server, probePages));
+  /** Starts to answer peers. Call it before telling any of them the address. */
+  public void serve(Server server) {
+    worker.execute(() -> switchboard.lender.serve(server));
   }
 
   /**
    * Sends a request to the peer's {@link Server}, and gets what that offers. The targets must stay
    * allocated until the result completes, which it does, with an {@link IOException} if need be,
    * soon after the timeout.
-   *
-   * @param device if not null, takes what lies in the peer's device memory, where the link is fast
    */
-  public CompletableFuture<Pulled> pull(
-      PeerAddress peer, byte[] request, Extent host, @Nullable Extent device, long timeoutNanos) {
-    Pull pull = new Pull(request, host, device, System.nanoTime() + timeoutNanos);
-    if (thread.isAlive()) {
-      worker.execute(() -> switchboard.pull(peer, pull));
-    } else {
+  public CompletableFuture<Pulled> pull(PeerAddress peer, Order order) {
+    Pull pull = new Pull(order);
+    if (!worker.offer(() -> switchboard.pull(peer, pull))) {
       pull.result.completeExceptionally(new IOException("this executor's UCX has stopped"));
     }
     return pull.result;

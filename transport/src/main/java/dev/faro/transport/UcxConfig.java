@@ -3,13 +3,9 @@ package dev.faro.transport;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The UCX settings that Faro needs. A {@code UCX_} variable that the user has set wins. */
@@ -20,9 +16,13 @@ final class UcxConfig {
    * Returns the settings, without their prefix.
    *
    * @param networkDevices all that UCX may listen on; with none, it stays within the host
+   * @param ports the TCP ports that it may listen on, such as 40000-40100
    */
   static Map<String, String> of(
-      List<String> networkDevices, boolean gpu, Map<String, String> environment) {
+      List<String> networkDevices,
+      @Nullable String ports,
+      boolean gpu,
+      Map<String, String> environment) {
     Map<String, String> config = new TreeMap<>();
     // With peer error handling, UCX passes over shared memory and cma unless they claim these.
     config.put("MM_ERROR_HANDLING", "y");
@@ -31,10 +31,11 @@ final class UcxConfig {
     config.put("RCACHE_ENABLE", "n");
     // Over shared memory, nothing but keepalive notices that a peer has died.
     config.put("KEEPALIVE_INTERVAL", "3s");
-    if (networkDevices.isEmpty()) {
-      config.put("TLS", gpu ? "self,sm,cuda" : "self,sm");
-    } else {
+    if (!networkDevices.isEmpty()) {
       config.put("NET_DEVICES", String.join(",", networkDevices));
+      if (ports != null) {
+        config.put("TCP_PORT_RANGE", ports);
+      }
     }
     if (gpu) {
       // Without NVLink, UCX would emulate gets of device memory at under 1 GB/s.
@@ -44,36 +45,21 @@ final class UcxConfig {
       config.put("MODULES", "^cuda");
     }
     config.keySet().removeIf(key -> environment.containsKey("UCX_" + key));
+    if (networkDevices.isEmpty()) {
+      // No variable may open a port here. System V segments would admit the user's whole group.
+      config.put("TLS", gpu ? "self,posix,cma,cuda" : "self,posix,cma");
+    }
     return config;
   }
 
-  /** The interface that has this address, then the ports of the RDMA cards under {@code sysfs}. */
-  static List<String> networkDevices(@Nullable InetAddress address, Path sysfs) throws IOException {
-    List<String> devices = new ArrayList<>();
-    if (address == null) {
-      return devices;
-    }
+  /** The interface that has this address. */
+  static String interfaceOf(InetAddress address) throws IOException {
     NetworkInterface owner =
         NetworkInterface.getByInetAddress(
             address.isLoopbackAddress() ? InetAddress.getLoopbackAddress() : address);
     if (owner == null) {
       throw new IOException("no network interface has the address " + address.getHostAddress());
     }
-    devices.add((owner.isVirtual() ? owner.getParent() : owner).getName());
-    for (Path card : children(sysfs.resolve("class/infiniband"))) {
-      for (Path port : children(card.resolve("ports"))) {
-        devices.add(card.getFileName() + ":" + port.getFileName());
-      }
-    }
-    return devices;
-  }
-
-  private static List<Path> children(Path directory) throws IOException {
-    if (!Files.isDirectory(directory)) {
-      return List.of();
-    }
-    try (Stream<Path> children = Files.list(directory)) {
-      return children.sorted().toList();
-    }
+    return (owner.isVirtual() ? owner.getParent() : owner).getName();
   }
 }

@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.faro.memory.MemoryKind;
 import java.net.ProtocolException;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Set;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
@@ -26,23 +28,33 @@ class MessageTest {
         .flatMap(
             bytes ->
                 Arbitraries.<Message.Body>of(
-                    new Message.Ask(Message.Want.HOST_BYTES, bytes, bytes),
+                    new Message.Ask(true, false, EnumSet.of(MemoryKind.DEVICE), bytes, bytes),
                     new Message.Offered(
                         bytes,
                         List.of(new Message.RemoteSlab(3, MemoryKind.DEVICE, 4096, 100, bytes)),
                         List.of(new Message.Stretch(0, 60, bytes.length))),
                     new Message.Refusal(HexFormat.of().formatHex(bytes)),
-                    new Message.Release()))
+                    new Message.Release(true),
+                    new Message.Released(false)))
         .map(body -> new Message(1, 2, 3, body));
   }
 
   @Test
   void theLayoutIsFixed() {
     Message ask =
-        new Message(1, 2, 3, new Message.Ask(Message.Want.HOST_BYTES, new byte[] {9}, new byte[0]));
+        new Message(
+            1,
+            2,
+            3,
+            new Message.Ask(
+                false,
+                true,
+                Set.of(MemoryKind.HOST, MemoryKind.MANAGED),
+                new byte[] {9},
+                new byte[0]));
 
     assertThat(HexFormat.of().formatHex(ask.encode()))
-        .isEqualTo("01%016x%016x%016x".formatted(1, 2, 3) + "0002" + "0000000109" + "00000000");
+        .isEqualTo("01%016x%016x%016x".formatted(1, 2, 3) + "000205" + "0000000109" + "00000000");
   }
 
   @Property(seed = "1", tries = 200)

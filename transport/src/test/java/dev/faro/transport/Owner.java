@@ -44,11 +44,18 @@ final class Owner implements AutoCloseable {
     return bytes;
   }
 
-  static Transport startTransport() throws Exception {
+  /** The variables NIC and LEASE_MILLIS ask for NIC memory and for shorter leases. */
+  static Transport startTransport(String application) throws Exception {
+    System.setProperty(
+        Startup.NIC_STAND_IN, String.valueOf("stand-in".equals(System.getenv("NIC"))));
+    long nicBytes = System.getenv("NIC") == null ? 0 : 2 * NicMemory.SLOT_BYTES;
+    Duration lease =
+        Duration.ofMillis(Long.parseLong(System.getenv().getOrDefault("LEASE_MILLIS", "60000")));
     Path scratch = Path.of(System.getProperty("java.io.tmpdir"));
     return Transport.start(
         UcxLibrary.load(LibraryChoice.AUTO, scratch),
-        new Transport.Options(InetAddress.getLoopbackAddress(), null, Duration.ofMinutes(1)));
+        new Options(
+            application, InetAddress.getLoopbackAddress(), null, null, false, nicBytes, lease));
   }
 
   static Pool pool(Transport transport) {
@@ -57,7 +64,7 @@ final class Owner implements AutoCloseable {
 
   /** "swap" offers the halves swapped, "leases" counts them, "silence" gets no answer. */
   public static void main(String[] arguments) throws Exception {
-    try (Transport transport = startTransport()) {
+    try (Transport transport = startTransport("test")) {
       Pool pool = pool(transport);
       Extent data = pool.tryAllocate(BYTES);
       RawMemory.copy(content(), 0, data.address(), BYTES);
@@ -73,11 +80,28 @@ final class Owner implements AutoCloseable {
                 responder.offer(request, halves, leases::decrementAndGet);
               }
               case "leases" -> responder.offer(new byte[leases.get()], List.of(), () -> {});
+              case "tiny" -> {
+                // Spoils the bytes as soon as they are given back, as their next user would.
+                Extent tiny = pool.tryAllocate(100);
+                RawMemory.copy(content(), 0, tiny.address(), 100);
+                responder.offer(
+                    request,
+                    List.of(new Server.Range(tiny, 0, 100)),
+                    () -> {
+                      RawMemory.copy(new byte[100], 0, tiny.address(), 100);
+                      tiny.close();
+                    });
+              }
+              case "problems" ->
+                  responder.offer(
+                      (transport.problems() + " " + transport.nicBytes()).getBytes(UTF_8),
+                      List.of(),
+                      () -> {});
               case "silence" -> {}
               default -> responder.refuse("no such thing");
             }
           };
-      transport.serve(server, List.of(pool.tryAllocate(Transport.PROBE_BYTES)));
+      transport.serve(server);
       System.out.println(Base64.getEncoder().encodeToString(transport.address().toBytes()));
       System.in.readAllBytes();
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.faro.memory.Extent;
@@ -12,14 +13,21 @@ import dev.faro.memory.RawMemory;
 import dev.faro.transport.library.UcxUnavailableException;
 import dev.faro.transport.ucx.Link;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Real UCX, between this JVM and another. */
 @Timeout(120)
@@ -30,7 +38,7 @@ class TransportTest {
   @BeforeEach
   void start() throws Exception {
     try {
-      transport = Owner.startTransport();
+      transport = Owner.startTransport("test");
     } catch (UcxUnavailableException e) {
       assumeTrue(Boolean.getBoolean("ucx.required"), e.getMessage());
       throw e;
@@ -46,8 +54,16 @@ class TransportTest {
   }
 
   private CompletableFuture<Pulled> pull(Owner owner, String request, Extent target, int seconds) {
-    return transport.pull(
-        owner.address, request.getBytes(UTF_8), target, null, SECONDS.toNanos(seconds));
+    return transport.pull(owner.address, order(request, target, false, seconds));
+  }
+
+  private static Order order(String request, Extent target, boolean confirmed, int seconds) {
+    return new Order(
+        request.getBytes(UTF_8),
+        List.of(Target.of(target)),
+        List.of(),
+        confirmed,
+        Duration.ofSeconds(seconds));
   }
 
   private List<Link> pullSeveralAtOnce(Owner owner) throws Exception {
@@ -116,6 +132,114 @@ class TransportTest {
     }
     try (Owner next = new Owner(Map.of())) {
       assertThat(pull(next, "swap", target, 30).get().gets()).hasSize(2);
+    }
+  }
+
+  @Test
+  void aConfirmedPullFailsIfItsLeaseRanOutBeforeTheGetsEnded() throws Exception {
+    try (Owner owner = new Owner(Map.of("LEASE_MILLIS", "1000"))) {
+      Extent target = pool.tryAllocate(Owner.BYTES);
+      Order order = order("swap", target, true, 30);
+      assertThat(transport.pull(owner.address, order).get().gets()).hasSize(2);
+
+      // The first look at these targets, on the offer, stalls the worker as a long pause would.
+      AtomicBoolean first = new AtomicBoolean(true);
+      List<Target> stalling =
+          new AbstractList<>() {
+            @Override
+            public Target get(int index) {
+              if (first.getAndSet(false)) {
+                LockSupport.parkNanos(SECONDS.toNanos(2));
+              }
+              return Target.of(target);
+            }
+
+            @Override
+            public int size() {
+              return 1;
+            }
+          };
+      Order stalled = new Order(order.request(), stalling, List.of(), true, order.timeout());
+
+      assertThatThrownBy(transport.pull(owner.address, stalled)::get)
+          .hasMessageContaining("lease ran out");
+    }
+  }
+
+  @Test
+  void aPeerOfAnotherApplicationIsRefusedInWords() throws Exception {
+    try (Owner owner = new Owner(Map.of());
+        Transport stranger = Owner.startTransport("another")) {
+      Order order = order("swap", pool.tryAllocate(Owner.BYTES), false, 30);
+
+      assertThatThrownBy(stranger.pull(owner.address, order)::get)
+          .hasMessageContaining("another application");
+    }
+  }
+
+  @Test
+  void aPeerWithTooManyRequestsOpenIsRefusedAtOnce() throws Exception {
+    try (Owner owner = new Owner(Map.of())) {
+      Extent target = pool.tryAllocate(Owner.BYTES);
+      for (int i = 0; i < Peer.MAX_OPEN_ASKS; i++) {
+        var unused = pull(owner, "silence", target, 100);
+      }
+
+      assertThatThrownBy(pull(owner, "swap", target, 100)::get)
+          .hasMessageContaining("requests open");
+    }
+  }
+
+  @Test
+  void tinyRepliesComeFromNicMemoryAfterTheirSourceIsReused() throws Exception {
+    assertTinyRepliesArrive("stand-in", "[] 500");
+  }
+
+  @Test
+  void anOwnerWithoutNicMemorySaysSoAndGoesOn() throws Exception {
+    assumeFalse(Files.exists(Path.of("/sys/class/infiniband")), "this machine may have some");
+    assertTinyRepliesArrive("real", "without NIC memory");
+  }
+
+  @Test
+  @EnabledIfSystemProperty(
+      named = "faro.memic",
+      matches = "true",
+      disabledReason = "needs an RDMA card with memory of its own, and -Dfaro.memic=true")
+  void tinyRepliesComeFromARealCardsMemory() throws Exception {
+    assertTinyRepliesArrive("real", "[] 500", "UCX_TLS", "self,rc");
+  }
+
+  @Test
+  @EnabledIfSystemProperty(
+      named = "faro.rdma",
+      matches = "true",
+      disabledReason = "needs an RDMA card, and -Dfaro.rdma=true")
+  void getsTravelOverARealCard() throws Exception {
+    try (Owner owner = new Owner(Map.of("UCX_TLS", "self,rc"))) {
+      assertThat(pullSeveralAtOnce(owner)).containsOnly(Link.RDMA);
+    }
+  }
+
+  private void assertTinyRepliesArrive(String nic, String problems, String... variable)
+      throws Exception {
+    try (Owner owner =
+        new Owner(
+            variable.length == 0
+                ? Map.of("NIC", nic)
+                : Map.of("NIC", nic, variable[0], variable[1]))) {
+      Extent target = pool.tryAllocate(100);
+      // More than there are slots.
+      for (int i = 0; i < 5; i++) {
+        RawMemory.copy(new byte[100], 0, target.address(), 100);
+        pull(owner, "tiny", target, 30).get();
+        assertThat(
+                RawMemory.view(target.address(), 100)
+                    .mismatch(ByteBuffer.wrap(Owner.content(), 0, 100)))
+            .isEqualTo(-1);
+      }
+      assertThat(new String(pull(owner, "problems", target, 30).get().reply(), UTF_8))
+          .contains(problems);
     }
   }
 }

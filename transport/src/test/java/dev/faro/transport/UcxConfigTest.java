@@ -4,32 +4,30 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.net.InetAddress;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 class UcxConfigTest {
   @Test
-  void listensOnSparksInterfaceAndTheRdmaPorts(@TempDir Path sysfs) throws IOException {
-    Files.createDirectories(sysfs.resolve("class/infiniband/mlx5_0/ports/1"));
+  void listensOnlyWhereItIsTold() throws IOException {
+    List<String> devices =
+        List.of(UcxConfig.interfaceOf(InetAddress.getLoopbackAddress()), "mlx5_0:1");
 
-    List<String> devices = UcxConfig.networkDevices(InetAddress.getLoopbackAddress(), sysfs);
-
-    assertThat(UcxConfig.of(devices, false, Map.of())).containsEntry("NET_DEVICES", "lo,mlx5_0:1");
+    assertThat(UcxConfig.of(devices, "40000-40100", false, Map.of()))
+        .containsEntry("NET_DEVICES", "lo,mlx5_0:1")
+        .containsEntry("TCP_PORT_RANGE", "40000-40100");
   }
 
   @Test
-  void staysWithinTheHostWithoutAnAddress(@TempDir Path sysfs) throws IOException {
-    assertThat(UcxConfig.of(UcxConfig.networkDevices(null, sysfs), false, Map.of()))
-        .containsEntry("TLS", "self,sm");
+  void staysWithinTheHostWithoutAnAddressWhateverTheVariables() {
+    assertThat(UcxConfig.of(List.of(), null, false, Map.of("UCX_TLS", "tcp")))
+        .containsEntry("TLS", "self,posix,cma");
   }
 
   @Test
-  void theUsersVariablesWin() {
-    assertThat(UcxConfig.of(List.of("lo"), true, Map.of("UCX_NET_DEVICES", "all")))
+  void otherwiseTheUsersVariablesWin() {
+    assertThat(UcxConfig.of(List.of("lo"), null, true, Map.of("UCX_NET_DEVICES", "all")))
         .doesNotContainKey("NET_DEVICES")
         .containsEntry("CUDA_IPC_ENABLE_GET_ZCOPY", "on");
   }

@@ -20,6 +20,7 @@ public record MemoryLimits(
     long hostBytes,
     long deviceBytes,
     long managedBytes,
+    long nicBytes,
     long receiveBytes,
     long readerBytes,
     long stagingBytes,
@@ -41,6 +42,10 @@ public record MemoryLimits(
     }
   }
 
+  public boolean wantsGpu() {
+    return deviceBytes > 0 || managedBytes > 0;
+  }
+
   static MemoryLimits of(SparkConf conf, Machine machine) {
     String master = conf.get("spark.master", "");
     boolean container = master.equals("yarn") || master.startsWith("k8s:");
@@ -60,6 +65,7 @@ public record MemoryLimits(
         host.orElse(container ? spare / 6 : Math.min(machine.heapBytes() / 2, spare / 4)),
         Setting.DEVICE_SIZE.read(conf).orElse(0L),
         Setting.MANAGED_SIZE.read(conf).orElse(0L),
+        Setting.NIC_SIZE.read(conf).orElse(0L),
         receive,
         Math.min(inFlight, receive / slots),
         receive / 2,

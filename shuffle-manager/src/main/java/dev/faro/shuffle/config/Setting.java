@@ -21,6 +21,7 @@ public record Setting<T>(String key, String accepted, Function<String, T> parser
   public static final Setting<Long> HOST_SIZE = size("host.size");
   public static final Setting<Long> DEVICE_SIZE = size("device.size");
   public static final Setting<Long> MANAGED_SIZE = size("managed.size");
+  public static final Setting<Long> NIC_SIZE = size("nic.size");
   public static final Setting<Boolean> REQUIRED = flag("required");
   public static final Setting<Boolean> TRUSTED_NETWORK = flag("trustedNetwork");
   public static final Setting<LibraryChoice> UCX_LIBRARY =
@@ -30,7 +31,8 @@ public record Setting<T>(String key, String accepted, Function<String, T> parser
           text -> LibraryChoice.valueOf(text.toUpperCase(Locale.ROOT)));
 
   public static final List<Setting<?>> ALL =
-      List.of(HOST_SIZE, DEVICE_SIZE, MANAGED_SIZE, REQUIRED, TRUSTED_NETWORK, UCX_LIBRARY);
+      List.of(
+          HOST_SIZE, DEVICE_SIZE, MANAGED_SIZE, NIC_SIZE, REQUIRED, TRUSTED_NETWORK, UCX_LIBRARY);
 
   private static Setting<Long> size(String name) {
     return new Setting<>(

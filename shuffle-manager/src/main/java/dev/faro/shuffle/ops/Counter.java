@@ -27,6 +27,7 @@ public enum Counter {
   READ_OTHER("read.bytes.ucx.other"),
   GETS("read.gets"),
   STAGED("serve.bytes.staged"),
+  FROM_NIC("serve.bytes.nic"),
   USED_HOST("pool.host.usedBytes"),
   USED_DEVICE("pool.device.usedBytes"),
   USED_MANAGED("pool.managed.usedBytes"),

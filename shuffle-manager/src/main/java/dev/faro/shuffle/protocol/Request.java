@@ -17,7 +17,7 @@ import java.util.List;
  * in Kryo's variable-length integers:
  *
  * <pre>
- * shuffle id, limit, count of (map id, partition, span, end partition)
+ * 0, shuffle id, limit, count of (map id, partition, span, end partition)
  * </pre>
  */
 public record Request(int shuffleId, int limitBytes, List<Slice> slices) {
@@ -45,6 +45,7 @@ public record Request(int shuffleId, int limitBytes, List<Slice> slices) {
 
   public byte[] encode() {
     Output out = new Output(16 + 12 * slices.size(), -1);
+    out.writeVarInt(0, true);
     out.writeVarInt(shuffleId, true);
     out.writeVarInt(limitBytes, true);
     out.writeVarInt(slices.size(), true);
@@ -60,6 +61,7 @@ public record Request(int shuffleId, int limitBytes, List<Slice> slices) {
   public static Request decode(byte[] bytes) throws ProtocolException {
     Input in = new Input(bytes);
     try {
+      Wire.read(in, "a kind", 0, 0);
       int shuffleId = Wire.read(in, "a shuffle id", 0, Integer.MAX_VALUE);
       int limit = Wire.read(in, "a window", Piece.MAX_BYTES, MAX_WINDOW_BYTES);
       List<Slice> slices = new ArrayList<>();

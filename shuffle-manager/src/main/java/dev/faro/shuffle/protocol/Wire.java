@@ -8,7 +8,11 @@ final class Wire {
   private Wire() {}
 
   static int read(Input in, String what, int least, int most) throws ProtocolException {
-    int value = in.readVarInt(true);
+    return (int) readLong(in, what, least, most);
+  }
+
+  static long readLong(Input in, String what, long least, long most) throws ProtocolException {
+    long value = in.readVarLong(true);
     if (value < least || value > most) {
       throw new ProtocolException(
           "%s of %d is outside %d to %d".formatted(what, value, least, most));

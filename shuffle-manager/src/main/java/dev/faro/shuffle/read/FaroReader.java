@@ -5,6 +5,7 @@ import dev.faro.shuffle.spark.Sparks;
 import dev.faro.shuffle.spark.SqlRows;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiFunction;
 import org.apache.spark.Aggregator;
 import org.apache.spark.InterruptibleIterator;
 import org.apache.spark.ShuffleDependency;
@@ -15,27 +16,35 @@ import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
 import org.apache.spark.shuffle.ShuffleReader;
 import org.apache.spark.util.TaskCompletionListener;
 import org.apache.spark.util.collection.ExternalSorter;
+import org.jspecify.annotations.Nullable;
 import scala.Option;
 import scala.Product2;
 import scala.collection.Iterator;
 
 /** One reduce task's reading of a range of maps and partitions. */
 public final class FaroReader<K, C> implements ShuffleReader<K, C> {
+  /** What a map's block is taken to hold, when it only describes device blocks. */
+  private static final int DESCRIPTIONS_GUESS_BYTES = 8 << 10;
+
   private final Routes routes;
   private final ShuffleDependency<K, Object, C> dependency;
   private final Range range;
   private final TaskContext context;
   private final ShuffleReadMetricsReporter metrics;
+  private final @Nullable BiFunction<PayloadStream, Bodies, Records> deviceBlocks;
 
   /** Half-open, of map indexes and of partitions. */
   public record Range(int startMap, int endMap, int startPartition, int endPartition) {}
 
+  /** {@code deviceBlocks} decodes a shuffle of those, and is null for any other. */
   public FaroReader(
       Routes routes,
       ShuffleDependency<K, Object, C> dependency,
       Range range,
       TaskContext context,
-      ShuffleReadMetricsReporter metrics) {
+      ShuffleReadMetricsReporter metrics,
+      @Nullable BiFunction<PayloadStream, Bodies, Records> deviceBlocks) {
+    this.deviceBlocks = deviceBlocks;
     this.routes = routes;
     this.dependency = dependency;
     this.range = range;
@@ -45,8 +54,13 @@ public final class FaroReader<K, C> implements ShuffleReader<K, C> {
 
   @Override
   public Iterator<Product2<K, C>> read() {
-    Fetcher fetcher = new Fetcher(routes, dependency.shuffleId(), locate(), context, metrics);
-    Records records = decode(fetcher);
+    ReadTask task = new ReadTask(routes, dependency.shuffleId(), context, metrics);
+    List<Owner> owners = locate();
+    Fetcher fetcher = new Fetcher(task, owners);
+    Records records =
+        deviceBlocks == null
+            ? decode(fetcher)
+            : deviceBlocks.apply(new PayloadStream(fetcher, false), new Bodies(task, owners));
     context.addTaskCompletionListener((TaskCompletionListener) ended -> records.finish());
     fetcher.readAhead();
     if (dependency.aggregator().isEmpty() && dependency.keyOrdering().isEmpty()) {
@@ -68,7 +82,12 @@ public final class FaroReader<K, C> implements ShuffleReader<K, C> {
     List<Owner> owners = new ArrayList<>();
     while (listed.hasNext()) {
       var owner = listed.next();
-      owners.add(new Owner(owner._1(), owner._2().iterator(), !routes.conf().oldFetchProtocol()));
+      owners.add(
+          new Owner(
+              owner._1(),
+              owner._2().iterator(),
+              !routes.conf().oldFetchProtocol(),
+              deviceBlocks == null ? Long.MAX_VALUE : DESCRIPTIONS_GUESS_BYTES));
     }
     return owners;
   }

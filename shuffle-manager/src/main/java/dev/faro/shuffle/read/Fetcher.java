@@ -1,10 +1,6 @@
 package dev.faro.shuffle.read;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
 import dev.faro.memory.MemoryException;
-import dev.faro.shuffle.spark.Sparks;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayDeque;
@@ -14,9 +10,6 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
-import org.apache.spark.TaskContext;
-import org.apache.spark.shuffle.FetchFailedException;
-import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,12 +25,9 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  */
 final class Fetcher implements AutoCloseable {
-  private static final long KILL_CHECK_MILLIS = 100;
 
   private final Routes routes;
-  private final int shuffleId;
-  private final TaskContext context;
-  private final ShuffleReadMetricsReporter metrics;
+  private final ReadTask task;
   private final WindowPlanner planner;
   private final Semaphore arrivals = new Semaphore(0);
 
@@ -48,28 +38,20 @@ final class Fetcher implements AutoCloseable {
   private final List<Transfer> ahead = new ArrayList<>();
   private @Nullable Transfer continuation;
   private @Nullable Window current;
-  private long waitNanos;
 
   private record Transfer(Window window, CompletableFuture<?> done) {}
 
-  Fetcher(
-      Routes routes,
-      int shuffleId,
-      List<Owner> owners,
-      TaskContext context,
-      ShuffleReadMetricsReporter metrics) {
-    this.routes = routes;
-    this.shuffleId = shuffleId;
-    this.context = context;
-    this.metrics = metrics;
-    this.planner = new WindowPlanner(routes, shuffleId);
+  Fetcher(ReadTask task, List<Owner> owners) {
+    this.task = task;
+    this.routes = task.routes;
+    this.planner = new WindowPlanner(routes, task.shuffleId);
     // Else every reducer would start with the same owner.
     Collections.shuffle(owners);
     owners.forEach(this::enqueue);
   }
 
   private void enqueue(Owner owner) {
-    Deque<Owner> queue = planner.isLocal(owner) ? local : peers;
+    Deque<Owner> queue = routes.isLocal(owner) ? local : peers;
     if (!owner.unasked.isEmpty()) {
       queue.add(owner);
     }
@@ -81,7 +63,7 @@ final class Fetcher implements AutoCloseable {
     for (Transfer transfer : ahead) {
       room -= transfer.window.bytes;
     }
-    while (room >= planner.windowBytes() || (ahead.isEmpty() && continuation == null)) {
+    while (room >= routes.windowBytes() || (ahead.isEmpty() && continuation == null)) {
       Transfer transfer = startNext(peers, false);
       if (transfer == null) {
         return;
@@ -134,12 +116,12 @@ final class Fetcher implements AutoCloseable {
       current = window;
       try {
         Window.Contents contents = window.open();
-        accept(window, new Inspection(shuffleId, window.asked, contents));
+        accept(window, new Inspection(task.shuffleId, window.asked, contents));
         return new Pieces(contents.segments());
       } catch (MemoryException e) {
         throw new UncheckedIOException("Faro cannot read blocks: " + e.getMessage(), e);
       } catch (IOException e) {
-        context.killTaskIfInterrupted();
+        task.context.killTaskIfInterrupted();
         recover(window, e);
         putBack(window.owner, window.asked, continues);
       }
@@ -171,31 +153,17 @@ final class Fetcher implements AutoCloseable {
           }
         }
       }
-      awaitArrival();
+      task.awaitBriefly(arrivals);
     }
-  }
-
-  private void awaitArrival() {
-    context.killTaskIfInterrupted();
-    long start = System.nanoTime();
-    try {
-      var unused = arrivals.tryAcquire(KILL_CHECK_MILLIS, MILLISECONDS);
-    } catch (InterruptedException e) {
-      context.killTaskIfInterrupted();
-      throw Sparks.rethrow(e);
-    }
-    waitNanos += System.nanoTime() - start;
-    metrics.incFetchWaitTime(NANOSECONDS.toMillis(waitNanos));
-    waitNanos %= MILLISECONDS.toNanos(1);
   }
 
   private void accept(Window window, Inspection inspection) {
     if (window instanceof LocalWindow) {
-      metrics.incLocalBlocksFetched(inspection.blocks);
-      metrics.incLocalBytesRead(inspection.payloadBytes);
+      task.metrics.incLocalBlocksFetched(inspection.blocks);
+      task.metrics.incLocalBytesRead(inspection.payloadBytes);
     } else {
-      metrics.incRemoteBlocksFetched(inspection.blocks);
-      metrics.incRemoteBytesRead(inspection.payloadBytes);
+      task.metrics.incRemoteBlocksFetched(inspection.blocks);
+      task.metrics.incRemoteBytesRead(inspection.payloadBytes);
     }
     putBack(window.owner, inspection.unfinished, inspection.endsWithinBlock);
     readAhead();
@@ -216,32 +184,14 @@ final class Fetcher implements AutoCloseable {
   private void recover(Window window, IOException cause) {
     Owner owner = window.owner;
     if (cause instanceof Inspection.Missing missing) {
-      throw fetchFailed(owner, missing.of, cause);
-    } else if (window instanceof UcxWindow && owner.address != null) {
-      owner.failedOver = true;
-      routes.peers().avoid(owner.address, owner, cause);
+      throw task.fetchFailed(owner, missing.of, cause);
+    } else if (window instanceof UcxWindow) {
+      routes.peers().failOver(owner, cause);
     } else if (cause instanceof Inspection.Damaged && !owner.sentDamagedBytes) {
       owner.sentDamagedBytes = true;
     } else {
-      throw fetchFailed(owner, window.asked.get(0), cause);
+      throw task.fetchFailed(owner, window.asked.get(0), cause);
     }
-  }
-
-  /** The exception's constructor marks the task, so it is made only here, to be thrown. */
-  private RuntimeException fetchFailed(Owner owner, Remainder of, IOException cause) {
-    String message =
-        "Faro cannot read shuffle %d from executor %s on %s: %s. Spark will run its maps again."
-            .formatted(
-                shuffleId, owner.location.executorId(), owner.location.host(), cause.getMessage());
-    return Sparks.rethrow(
-        new FetchFailedException(
-            owner.location,
-            shuffleId,
-            of.slice().mapId(),
-            of.mapIndex(),
-            of.partition(),
-            message,
-            cause));
   }
 
   private void closeCurrent() {

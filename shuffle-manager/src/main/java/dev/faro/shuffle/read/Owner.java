@@ -36,8 +36,13 @@ final class Owner {
    * Takes the blocks that the driver lists, in order of map and partition.
    *
    * @param ranges whether a map's blocks may be asked for together
+   * @param maxBlockGuess for blocks whose listed sizes count more than their pieces
    */
-  Owner(BlockManagerId location, Iterator<Tuple3<BlockId, Object, Object>> blocks, boolean ranges) {
+  Owner(
+      BlockManagerId location,
+      Iterator<Tuple3<BlockId, Object, Object>> blocks,
+      boolean ranges,
+      long maxBlockGuess) {
     this.location = location;
     this.address = Card.read(location);
     ShuffleBlockId first = null;
@@ -57,7 +62,7 @@ final class Owner {
       }
       end = block.reduceId() + 1;
       count++;
-      bytes += (Long) listed._2();
+      bytes += Math.min(maxBlockGuess, (Long) listed._2());
     }
     add(first, mapIndex, end, count, bytes);
   }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * The payloads of a reader's pieces, one after another. Only the consuming thread may call it.
  * Serializers may close it as they like; {@link #release} really ends it.
  */
-final class PayloadStream extends InputStream {
+public final class PayloadStream extends InputStream {
   private final Fetcher fetcher;
   private final Expander expander = new Expander();
   private final boolean endsWithEachBlock;
@@ -41,7 +41,7 @@ final class PayloadStream extends InputStream {
     return advance(true);
   }
 
-  boolean hasMore() throws IOException {
+  public boolean hasMore() throws IOException {
     return left > 0 || advance(!endsWithEachBlock);
   }
 

@@ -1,5 +1,6 @@
 package dev.faro.shuffle.read;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.faro.shuffle.ops.Counter;
@@ -29,7 +30,10 @@ public final class Peers {
     return until != null;
   }
 
-  void avoid(PeerAddress peer, Owner owner, Exception cause) {
+  /** Sends this reader, and for a while all others, over Spark's transport to that owner. */
+  void failOver(Owner owner, Exception cause) {
+    owner.failedOver = true;
+    PeerAddress peer = requireNonNull(owner.address);
     long until = System.nanoTime() + SECONDS.toNanos(AVOID_SECONDS);
     if (avoidedUntilNanos.put(peer.id(), until) == null) {
       Counter.FALLBACK_PEERS.add(1);

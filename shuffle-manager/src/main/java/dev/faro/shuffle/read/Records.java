@@ -9,24 +9,24 @@ import scala.Product2;
 import scala.collection.AbstractIterator;
 
 /** A reader's records, counted. It frees the reader's memory at the last one or when told to. */
-abstract class Records extends AbstractIterator<Product2<Object, Object>> {
+public abstract class Records extends AbstractIterator<Product2<Object, Object>> {
   private static final int RECORDS_PER_REPORT = 4096;
 
-  final PayloadStream stream;
+  protected final PayloadStream stream;
   private final TaskContext context;
   private final ShuffleReadMetricsReporter metrics;
   private int unreported;
   private boolean finished;
 
-  Records(PayloadStream stream, TaskContext context, ShuffleReadMetricsReporter metrics) {
+  protected Records(PayloadStream stream, TaskContext context, ShuffleReadMetricsReporter metrics) {
     this.stream = stream;
     this.context = context;
     this.metrics = metrics;
   }
 
-  abstract boolean hasRecord() throws IOException;
+  protected abstract boolean hasRecord() throws IOException;
 
-  abstract Product2<Object, Object> readRecord() throws IOException;
+  protected abstract Product2<Object, Object> readRecord() throws IOException;
 
   @Override
   public final boolean hasNext() {
@@ -61,9 +61,13 @@ abstract class Records extends AbstractIterator<Product2<Object, Object>> {
     unreported = 0;
   }
 
+  /** Frees what was read ahead and will not be delivered. */
+  protected void discard() {}
+
   final void finish() {
     if (!finished) {
       finished = true;
+      discard();
       stream.release();
       report();
       context.taskMetrics().mergeShuffleReadMetrics();

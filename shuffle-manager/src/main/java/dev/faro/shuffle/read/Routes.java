@@ -1,12 +1,22 @@
 package dev.faro.shuffle.read;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.faro.memory.Pool;
 import dev.faro.shuffle.config.FaroConf;
+import dev.faro.shuffle.protocol.Request;
 import dev.faro.shuffle.store.BlockStore;
+import dev.faro.transport.Order;
+import dev.faro.transport.Pulled;
+import dev.faro.transport.Target;
 import dev.faro.transport.Transport;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import org.apache.spark.network.shuffle.BlockFetchingListener;
 import org.apache.spark.network.shuffle.BlockStoreClient;
+import org.apache.spark.storage.BlockManagerId;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +36,54 @@ public record Routes(
     Executor connectors,
     Peers peers) {
 
-  Duration ucxTimeout() {
+  /** Holds any span, so that every window brings something. */
+  static final int MIN_WINDOW_BYTES = 512 << 10;
+
+  /** One is being read while the others travel. */
+  static final int WINDOWS_PER_READER = 4;
+
+  int windowBytes() {
+    long share = Long.highestOneBit(conf.memory().readerBytes() / WINDOWS_PER_READER);
+    return (int) Math.max(MIN_WINDOW_BYTES, Math.min(Request.MAX_WINDOW_BYTES, share));
+  }
+
+  boolean isLocal(Owner owner) {
+    return owner.location.executorId().equals(executorId);
+  }
+
+  boolean usesUcxFor(Owner owner) {
+    return ucx != null
+        && owner.address != null
+        && ucx.reaches(owner.address)
+        && !owner.failedOver
+        && !peers.isAvoided(owner.address);
+  }
+
+  /** Only where {@link #usesUcxFor} holds. */
+  CompletableFuture<Pulled> pull(
+      Owner owner, byte[] request, List<Target> host, List<Target> device, boolean confirmed) {
+    return requireNonNull(ucx)
+        .pull(
+            requireNonNull(owner.address),
+            new Order(request, host, device, confirmed, ucxTimeout()));
+  }
+
+  /** Spark connects on the calling thread, for as long as the peer keeps it waiting. */
+  void fetchOverSpark(Owner owner, String[] blockIds, BlockFetchingListener listener) {
+    BlockManagerId peer = owner.location;
+    peers.announceSparkRoute(owner);
+    connectors.execute(
+        () -> {
+          try {
+            sparkTransport.fetchBlocks(
+                peer.host(), peer.port(), peer.executorId(), blockIds, listener, null);
+          } catch (RuntimeException e) {
+            listener.onBlockFetchFailure(blockIds[0], e);
+          }
+        });
+  }
+
+  private Duration ucxTimeout() {
     return conf.networkTimeout().dividedBy(3);
   }
 

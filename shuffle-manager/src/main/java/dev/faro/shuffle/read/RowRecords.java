@@ -25,12 +25,12 @@ final class RowRecords extends Records {
   }
 
   @Override
-  boolean hasRecord() throws IOException {
+  protected boolean hasRecord() throws IOException {
     return stream.hasMore();
   }
 
   @Override
-  Product2<Object, Object> readRecord() throws IOException {
+  protected Product2<Object, Object> readRecord() throws IOException {
     int length = stream.readInt();
     if (length > bytes.length || length < 0) {
       bytes = new byte[length];

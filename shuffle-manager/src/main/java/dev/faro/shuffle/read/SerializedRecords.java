@@ -25,7 +25,7 @@ final class SerializedRecords extends Records {
   }
 
   @Override
-  boolean hasRecord() throws IOException {
+  protected boolean hasRecord() throws IOException {
     while (records == null || !records.hasNext()) {
       if (!stream.nextBlock()) {
         return false;
@@ -36,7 +36,7 @@ final class SerializedRecords extends Records {
   }
 
   @Override
-  Product2<Object, Object> readRecord() {
+  protected Product2<Object, Object> readRecord() {
     return Objects.requireNonNull(records).next();
   }
 }

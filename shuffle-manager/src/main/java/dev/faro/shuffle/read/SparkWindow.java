@@ -19,7 +19,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
-import org.apache.spark.storage.BlockManagerId;
 
 /**
  * A peer's blocks, over Spark's transport. Each slice has its own limit and its own place in the
@@ -62,20 +61,8 @@ final class SparkWindow extends Window implements BlockFetchingListener {
       places[i] = place;
       place += requests.get(i).limitBytes();
     }
-    // Spark connects on the calling thread, for as long as the peer keeps it waiting.
-    routes.connectors().execute(() -> send(ids));
+    routes.fetchOverSpark(owner, ids, this);
     return result.orTimeout(timeout.toNanos(), NANOSECONDS);
-  }
-
-  private void send(String[] ids) {
-    BlockManagerId peer = owner.location;
-    try {
-      routes
-          .sparkTransport()
-          .fetchBlocks(peer.host(), peer.port(), peer.executorId(), ids, this, null);
-    } catch (RuntimeException e) {
-      result.completeExceptionally(e);
-    }
   }
 
   @Override

@@ -1,10 +1,10 @@
 package dev.faro.shuffle.read;
 
 import dev.faro.memory.Extent;
+import dev.faro.memory.Pool;
 import dev.faro.shuffle.protocol.Reply;
-import dev.faro.transport.PeerAddress;
 import dev.faro.transport.Pulled;
-import dev.faro.transport.Transport;
+import dev.faro.transport.Target;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -18,20 +18,15 @@ final class UcxWindow extends Window {
   private final CompletableFuture<Pulled> pull;
 
   /** Takes over the buffer. */
-  UcxWindow(
-      Routes routes,
-      Transport transport,
-      PeerAddress peer,
-      int shuffleId,
-      Owner owner,
-      List<Remainder> asked,
-      Extent buffer) {
+  UcxWindow(Routes routes, int shuffleId, Owner owner, List<Remainder> asked, Extent buffer) {
     super(owner, asked, (int) buffer.length());
     this.routes = routes;
     this.buffer = buffer;
-    this.landing = routes.landingPool() == null ? null : routes.landingPool().tryAllocate(bytes);
-    long timeoutNanos = routes.ucxTimeout().toNanos();
-    this.pull = transport.pull(peer, request(shuffleId).encode(), buffer, landing, timeoutNanos);
+    Pool onDevice = routes.landingPool();
+    this.landing = onDevice == null ? null : onDevice.tryAllocate(bytes);
+    List<Target> device = landing == null ? List.of() : List.of(Target.of(landing));
+    this.pull =
+        routes.pull(owner, request(shuffleId).encode(), List.of(Target.of(buffer)), device, false);
   }
 
   @Override
@@ -47,7 +42,7 @@ final class UcxWindow extends Window {
     int onHostUpTo = 0;
     for (int i = 0; i < gets.size(); i++) {
       Pulled.Get get = gets.get(i);
-      end = get.offset() + get.length();
+      end = (int) get.offset() + get.length();
       if (!get.onDevice()) {
         onHostUpTo = end;
       } else if (landing != null && (i + 1 == gets.size() || !gets.get(i + 1).onDevice())) {

@@ -1,10 +1,19 @@
 package dev.faro.shuffle.serve;
 
+import dev.faro.memory.RawMemory;
+import dev.faro.shuffle.protocol.BodyRequest;
+import dev.faro.shuffle.protocol.SparkBodyRequest;
 import dev.faro.shuffle.protocol.SparkRequest;
 import dev.faro.shuffle.spark.ResolverCopy;
+import dev.faro.shuffle.store.BodyLease;
+import dev.faro.shuffle.store.Scratch;
 import dev.faro.shuffle.store.StoredShuffle;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.function.IntFunction;
 import org.apache.spark.network.buffer.ManagedBuffer;
+import org.apache.spark.network.buffer.NioManagedBuffer;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 import org.apache.spark.storage.BlockId;
 import scala.Option;
@@ -28,9 +37,31 @@ public final class FaroResolver extends IndexShuffleBlockResolver {
 
   @Override
   public ManagedBuffer getBlockData(BlockId id, Option<String[]> directories) {
+    SparkBodyRequest bodies = SparkBodyRequest.from(id);
+    if (bodies != null) {
+      return new NioManagedBuffer(ByteBuffer.wrap(answer(bodies)));
+    }
     SparkRequest request = SparkRequest.from(id);
     return request == null
         ? super.getBlockData(id, directories)
         : new SliceBuffer(shuffles.apply(request.shuffleId()), request);
+  }
+
+  private byte[] answer(SparkBodyRequest request) {
+    BodyRequest.Span span = request.span();
+    try (BodyLease lease = new BodyLease();
+        Scratch scratch = new Scratch((int) span.length() + 1)) {
+      if (!shuffles
+          .apply(request.shuffleId())
+          .lease(span.mapId(), span.position(), span.length(), lease)) {
+        return BodyRequest.Outcome.LOST.encode();
+      }
+      lease.gather(scratch.address());
+      byte[] answer = Arrays.copyOf(BodyRequest.Outcome.SENT.encode(), 1 + (int) span.length());
+      RawMemory.copy(scratch.address(), answer, 1, answer.length - 1);
+      return answer;
+    } catch (IOException damaged) {
+      return BodyRequest.Outcome.LOST.encode();
+    }
   }
 }

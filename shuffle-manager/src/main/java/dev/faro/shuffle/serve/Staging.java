@@ -3,6 +3,8 @@ package dev.faro.shuffle.serve;
 import dev.faro.memory.Extent;
 import dev.faro.memory.Pool;
 import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Queue;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -10,28 +12,34 @@ import org.jspecify.annotations.Nullable;
 /**
  * Shares out a bounded, registered pool, first come first served, without blocking. Any thread may
  * call. The queue always moves: an area comes back when its gets end, whatever the reader does
- * next.
+ * next. A peer that holds half the pool waits for its own areas, so one that has stalled does not
+ * hold up the others.
  */
 final class Staging {
   private final Pool pool;
   private final Queue<Waiter> waiters = new ArrayDeque<>();
+  private final Map<Long, Long> heldBytes = new HashMap<>();
 
-  private record Waiter(int bytes, Consumer<@Nullable Extent> then) {}
+  private record Waiter(long peer, int bytes, Consumer<@Nullable Extent> then) {}
 
   Staging(Pool pool) {
     this.pool = pool;
   }
 
   /** {@code then} gets an area to give back, or null if there will never be one. */
-  void whenRoom(int bytes, Consumer<@Nullable Extent> then) {
+  void whenRoom(long peer, int bytes, Consumer<@Nullable Extent> then) {
     synchronized (this) {
-      waiters.add(new Waiter(bytes, then));
+      waiters.add(new Waiter(peer, bytes, then));
     }
     serveWaiters();
   }
 
-  void giveBack(Extent area) {
-    area.close();
+  void giveBack(long peer, Extent area) {
+    synchronized (this) {
+      heldBytes.computeIfPresent(
+          peer, (same, held) -> held == area.length() ? null : held - area.length());
+      area.close();
+    }
     serveWaiters();
   }
 
@@ -40,18 +48,24 @@ final class Staging {
       Waiter first;
       Extent area;
       synchronized (this) {
-        first = waiters.peek();
+        first = waiters.stream().filter(this::isWithinShare).findFirst().orElse(null);
         if (first == null) {
           return;
         }
-        boolean willGetSomeBack = pool.usedBytes() > 0;
         area = pool.tryAllocate(first.bytes);
-        if (area == null && willGetSomeBack) {
+        if (area != null) {
+          heldBytes.merge(first.peer, area.length(), Long::sum);
+        } else if (!heldBytes.isEmpty()) {
           return;
         }
-        waiters.remove();
+        waiters.remove(first);
       }
       first.then.accept(area);
     }
+  }
+
+  private boolean isWithinShare(Waiter waiter) {
+    Long held = heldBytes.get(waiter.peer);
+    return held == null || held + waiter.bytes <= pool.capBytes() / 2;
   }
 }

@@ -1,11 +1,10 @@
 package dev.faro.shuffle.store;
 
 import dev.faro.memory.Extent;
+import dev.faro.memory.MemoryKind;
 import dev.faro.memory.Pool;
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.format.Compressor;
-import dev.faro.shuffle.format.Piece;
-import dev.faro.shuffle.ops.Counter;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -15,15 +14,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * This executor's shuffles, and the tiers that hold them. Any thread may call.
- *
- * <ul>
- *   <li>A writer never waits for room. It takes the first pool that has some, then moves runs of
- *       older shuffles to disk, then writes to disk itself.
- *   <li>Only older shuffles give way, so two that are written at once do not push each other out.
- * </ul>
- */
+/** This executor's shuffles. Any thread may call. */
 public final class BlockStore implements AutoCloseable {
   /** Small enough that moving one run to disk is brief, and frees little more than was needed. */
   private static final int MAX_MEMORY_RUN_BYTES = 8 << 20;
@@ -31,8 +22,9 @@ public final class BlockStore implements AutoCloseable {
   /** Smaller gaps would cut a large output into crumbs. */
   private static final int MIN_MEMORY_RUN_BYTES = 512 << 10;
 
+  final Tiers tiers;
+
   private final FaroConf conf;
-  private final List<Pool> pools;
   private final Supplier<Path> newFile;
   private final Map<Integer, StoredShuffle> shuffles = new ConcurrentHashMap<>();
   private volatile boolean closed;
@@ -40,7 +32,7 @@ public final class BlockStore implements AutoCloseable {
   /** The pools are in order of preference, and stay the caller's to close. */
   public BlockStore(FaroConf conf, List<Pool> pools, Supplier<Path> newFile) {
     this.conf = conf;
-    this.pools = pools;
+    this.tiers = new Tiers(pools, this::evictOne);
     this.newFile = newFile;
   }
 
@@ -70,6 +62,17 @@ public final class BlockStore implements AutoCloseable {
     }
   }
 
+  /**
+   * Returns GPU memory of the store's, which a map can publish as it is; null if there is no room.
+   */
+  public @Nullable Extent allocateForKernel(long bytes) throws IOException {
+    return tiers.forKernel(bytes);
+  }
+
+  OnDisk newFile() {
+    return new OnDisk(newFile.get());
+  }
+
   Compressor newCompressor() {
     return new Compressor(conf.diskCodec(), conf.zstdLevel());
   }
@@ -83,67 +86,24 @@ public final class BlockStore implements AutoCloseable {
   Medium place(int shuffleId, int nextBytes, long expectedBytes) throws IOException {
     long wanted = Math.max(nextBytes, Math.min(expectedBytes, MAX_MEMORY_RUN_BYTES));
     long minimum = Math.min(wanted, MIN_MEMORY_RUN_BYTES);
-    boolean couldFit = pools.stream().anyMatch(pool -> pool.capBytes() >= minimum);
-    do {
-      for (Pool pool : pools) {
-        Extent extent = pool.tryAllocate(minimum, wanted);
-        if (extent != null) {
-          return new InMemory(extent);
-        }
-      }
-    } while (couldFit && evictOneOlderThan(shuffleId));
-    return new OnDisk(newFile.get());
+    Extent extent = tiers.forHostBytes(shuffleId, minimum, wanted);
+    return extent == null ? newFile() : new InMemory(extent);
   }
 
-  private boolean evictOneOlderThan(int shuffleId) throws IOException {
+  private boolean evictOne(MemoryKind kind, int olderThanShuffle) throws IOException {
     record Candidate(StoredShuffle shuffle, long lastUseNanos) {}
     List<Candidate> coldestFirst =
         shuffles.values().stream()
-            .filter(shuffle -> shuffle.id < shuffleId && shuffle.hasResidents())
+            .filter(shuffle -> shuffle.id < olderThanShuffle && shuffle.residentsIn(kind) > 0)
             .map(shuffle -> new Candidate(shuffle, shuffle.lastUseNanos()))
             .sorted(Comparator.comparingLong(Candidate::lastUseNanos))
             .toList();
     for (Candidate candidate : coldestFirst) {
-      if (evict(candidate.shuffle, candidate.shuffle.claimVictim())) {
+      if (candidate.shuffle.moveOneDown(kind, this)) {
         return true;
       }
     }
     return false;
-  }
-
-  private boolean evict(StoredShuffle shuffle, StoredShuffle.@Nullable Victim victim)
-      throws IOException {
-    if (victim == null) {
-      return false;
-    }
-    try {
-      victim.place().output().replace(victim.place().index(), copyToDisk(victim.run()));
-      Counter.EVICTED.add(victim.run().length());
-      return true;
-    } catch (IOException | RuntimeException e) {
-      shuffle.spare(victim);
-      throw e;
-    } finally {
-      victim.run().release();
-    }
-  }
-
-  private Run copyToDisk(Run run) throws IOException {
-    int batchBytes = 4 * Piece.MAX_BYTES;
-    try (Compressor compressor = newCompressor();
-        RunBuilder copy = new RunBuilder(new OnDisk(newFile.get()), compressor);
-        Scratch batch = new Scratch(batchBytes)) {
-      for (int span = 0; span < run.spans(); ) {
-        int start = run.offset(span);
-        int bytes = Math.min(batchBytes, run.length() - start);
-        run.medium.read(List.of(new Medium.Read(start, bytes, batch.address())));
-        for (; span < run.spans() && run.offset(span + 1) <= start + bytes; span++) {
-          long address = batch.address() + run.offset(span) - start;
-          copy.addSpan(run.partition(span), address, run.length(span), false);
-        }
-      }
-      return copy.finish();
-    }
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.faro.shuffle.store;
 
+import dev.faro.memory.CudaDriver;
 import dev.faro.memory.Extent;
 import dev.faro.shuffle.format.Compressor;
 import dev.faro.shuffle.format.Cursor;
@@ -8,6 +9,7 @@ import dev.faro.shuffle.ops.Counter;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One map's output while it is written, in passes that each go through the partitions in order.
@@ -28,6 +30,7 @@ public final class OutputBuilder implements AutoCloseable {
   private final RunSeries series;
   private final SizeEstimate estimate;
   private final int[] piecesPerBlock;
+  private @Nullable BodyWriter bodies;
 
   /** Where a piece's payload comes from. */
   public interface Source {
@@ -67,9 +70,27 @@ public final class OutputBuilder implements AutoCloseable {
     series.endRun();
   }
 
-  /** All that was appended. */
+  /** Where the bytes of device blocks go. What is appended then only describes them. */
+  public BodyWriter bodies(CudaDriver gpu) {
+    if (bodies == null) {
+      bodies =
+          new BodyWriter(
+              store,
+              gpu,
+              0,
+              (least, wanted) -> store.tiers.forDeviceBytes(shuffle.id, least, wanted));
+    }
+    return bodies;
+  }
+
+  /** Counts a device block's bytes towards its partition. */
+  public void countBody(int partition, long bytes) {
+    estimate.addExact(partition, bytes);
+  }
+
+  /** All that was appended, and all device blocks. */
   public long payloadBytes() {
-    return estimate.totalBytes();
+    return estimate.totalBytes() + estimate.exactBytes();
   }
 
   /** Makes the output readable, and returns what to tell the driver. */
@@ -79,15 +100,25 @@ public final class OutputBuilder implements AutoCloseable {
     if (isFragmented()) {
       output = merge(output);
     }
-    count(output.runs());
-    MapSummary earlier = shuffle.publish(mapId, output, store.repeatsMapIds() ? summary : null);
+    output.runs().forEach(run -> count(run.medium.extent(), run.length()));
+    MapBodies blocks = null;
+    if (bodies != null) {
+      List<Body> finished = bodies.finish();
+      finished.forEach(body -> count(body.extent(), body.length));
+      blocks = new MapBodies(finished, bodies.gpu());
+    }
+    MapSummary earlier =
+        shuffle.publish(
+            mapId,
+            new StoredShuffle.Published(output, blocks, store.repeatsMapIds() ? summary : null));
     return earlier == null ? summary : earlier;
   }
 
   private boolean isFragmented() {
     long pieces = Arrays.stream(piecesPerBlock).asLongStream().sum();
     long blocks = Arrays.stream(piecesPerBlock).filter(count -> count > 0).count();
-    return pieces >= MERGED_SPANS_PER_BLOCK * blocks && payloadBytes() < pieces * SMALL_SPAN_BYTES;
+    return pieces >= MERGED_SPANS_PER_BLOCK * blocks
+        && estimate.totalBytes() < pieces * SMALL_SPAN_BYTES;
   }
 
   /** Frees the output, and returns a copy in which each block lies together. */
@@ -118,16 +149,16 @@ public final class OutputBuilder implements AutoCloseable {
     }
   }
 
-  private static void count(List<Run> runs) {
-    for (Run run : runs) {
-      Extent extent = run.medium.extent();
-      (extent == null ? Counter.WRITE_DISK : Counter.writtenTo(extent.kind())).add(run.length());
-    }
+  private static void count(@Nullable Extent extent, long bytes) {
+    (extent == null ? Counter.WRITE_DISK : Counter.writtenTo(extent.kind())).add(bytes);
   }
 
   @Override
   public void close() {
     series.close();
     compressor.close();
+    if (bodies != null) {
+      bodies.close();
+    }
   }
 }

@@ -4,15 +4,15 @@ import dev.faro.memory.MemoryException;
 import dev.faro.memory.RawMemory;
 
 /** Host memory for one thread's passing use, allocated when its address is first asked for. */
-final class Scratch implements AutoCloseable {
+public final class Scratch implements AutoCloseable {
   private final int bytes;
   private long address;
 
-  Scratch(int bytes) {
+  public Scratch(int bytes) {
     this.bytes = bytes;
   }
 
-  long address() throws MemoryException {
+  public long address() throws MemoryException {
     if (address == 0) {
       address = RawMemory.allocate(bytes);
     }

@@ -2,6 +2,8 @@ package dev.faro.shuffle.store;
 
 import dev.faro.shuffle.format.Compressor;
 import java.io.IOException;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Estimates the compressed size of each block from a sample. Adaptive execution plans with these
@@ -18,6 +20,7 @@ final class SizeEstimate {
 
   private final Compressor compressor;
   private final long[] rawBytes;
+  private long @Nullable [] exact;
   private long totalBytes;
   private long sampledBytes;
   private long compressedBytes;
@@ -37,6 +40,18 @@ final class SizeEstimate {
     }
   }
 
+  /** Adds bytes that no shuffle would compress. */
+  void addExact(int partition, long bytes) {
+    if (exact == null) {
+      exact = new long[rawBytes.length];
+    }
+    exact[partition] += bytes;
+  }
+
+  long exactBytes() {
+    return exact == null ? 0 : Arrays.stream(exact).sum();
+  }
+
   long totalBytes() {
     return totalBytes;
   }
@@ -48,6 +63,7 @@ final class SizeEstimate {
     for (int partition = 0; partition < sizes.length; partition++) {
       if (rawBytes[partition] > 0) {
         sizes[partition] = (long) Math.ceil(rawBytes[partition] * ratio) + framing;
+        sizes[partition] += exact == null ? 0 : exact[partition];
       }
     }
     return sizes;

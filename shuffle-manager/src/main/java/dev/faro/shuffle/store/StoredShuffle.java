@@ -1,7 +1,10 @@
 package dev.faro.shuffle.store;
 
+import dev.faro.memory.MemoryKind;
 import dev.faro.shuffle.format.Cursor;
+import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -11,20 +14,25 @@ import org.jspecify.annotations.Nullable;
 /** The map outputs of one shuffle on this executor. Any thread may call. */
 public final class StoredShuffle {
   final int id;
+
   private final Map<Long, Published> maps = new ConcurrentHashMap<>();
 
-  /** The runs in memory that nobody is moving, oldest first. */
-  private final Queue<Resident> residents = new ArrayDeque<>();
+  /** What is in memory and not being moved, oldest first. */
+  private final Map<MemoryKind, Queue<Resident>> residents = new EnumMap<>(MemoryKind.class);
 
   private volatile long lastUseNanos = System.nanoTime();
+  private volatile boolean hasDeviceBlocks;
   private boolean removed;
 
-  private record Published(MapOutput output, @Nullable MapSummary summary) {}
-
-  record Resident(MapOutput output, int index) {}
-
-  /** A run that one thread may move to disk. That thread must release it. */
-  record Victim(Resident place, Run run) {}
+  /** The summary is kept only where map ids may be repeated. */
+  record Published(MapOutput output, @Nullable MapBodies bodies, @Nullable MapSummary summary) {
+    void free() {
+      output.free();
+      if (bodies != null) {
+        bodies.free();
+      }
+    }
+  }
 
   StoredShuffle(int id) {
     this.id = id;
@@ -45,29 +53,39 @@ public final class StoredShuffle {
   }
 
   /**
+   * Adds bytes of a map's device blocks to the lease, and returns whether all of them are there.
+   */
+  public boolean lease(long mapId, long position, long length, BodyLease into) {
+    Published map = maps.get(mapId);
+    return map != null && map.bodies != null && map.bodies.lease(position, length, into);
+  }
+
+  public boolean hasDeviceBlocks() {
+    return hasDeviceBlocks;
+  }
+
+  /**
    * Takes over the output. If the map id is taken, the first output stays, since readers may be
    * halfway through it.
    *
-   * @param summary to keep for that case; null if map ids are never repeated
    * @return the summary of an earlier output that stays, else null
    */
-  @Nullable MapSummary publish(long mapId, MapOutput output, @Nullable MapSummary summary) {
+  @Nullable MapSummary publish(long mapId, Published map) {
     Published earlier;
     synchronized (this) {
       earlier = maps.get(mapId);
       if (earlier == null && !removed) {
-        maps.put(mapId, new Published(output, summary));
-        List<Run> runs = output.runs();
-        for (int index = 0; index < runs.size(); index++) {
-          if (runs.get(index).medium instanceof InMemory) {
-            residents.add(new Resident(output, index));
-          }
+        maps.put(mapId, map);
+        admit(ResidentRun.allOf(map.output));
+        if (map.bodies != null) {
+          hasDeviceBlocks = true;
+          admit(map.bodies.residents());
         }
         touch();
         return null;
       }
     }
-    output.free();
+    map.free();
     return earlier == null ? null : earlier.summary;
   }
 
@@ -79,27 +97,39 @@ public final class StoredShuffle {
     return lastUseNanos;
   }
 
-  synchronized boolean hasResidents() {
-    return !residents.isEmpty();
-  }
-
-  synchronized @Nullable Victim claimVictim() {
-    for (int left = residents.size(); left > 0; left--) {
-      Resident resident = residents.remove();
-      Run run = resident.output.retainIfIdle(resident.index);
-      if (run != null) {
-        return new Victim(resident, run);
+  /** Moves the oldest resident of that memory that is not on lease, and returns whether it did. */
+  boolean moveOneDown(MemoryKind kind, BlockStore store) throws IOException {
+    Resident resident;
+    for (int left = residentsIn(kind); left > 0 && (resident = claim(kind)) != null; left--) {
+      List<Resident> successors = null;
+      try {
+        successors = resident.moveDown(store);
+      } finally {
+        admit(successors == null ? List.of(resident) : successors);
       }
-      residents.add(resident);
+      if (successors != null) {
+        return true;
+      }
     }
-    return null;
+    return false;
   }
 
-  /** The victim stays in memory after all. */
-  synchronized void spare(Victim victim) {
+  synchronized int residentsIn(MemoryKind kind) {
+    return queue(kind).size();
+  }
+
+  private synchronized @Nullable Resident claim(MemoryKind kind) {
+    return queue(kind).poll();
+  }
+
+  private synchronized void admit(List<Resident> some) {
     if (!removed) {
-      residents.add(victim.place);
+      some.forEach(resident -> queue(resident.kind()).add(resident));
     }
+  }
+
+  private Queue<Resident> queue(MemoryKind kind) {
+    return residents.computeIfAbsent(kind, first -> new ArrayDeque<>());
   }
 
   void remove() {
@@ -107,7 +137,7 @@ public final class StoredShuffle {
       removed = true;
       residents.clear();
     }
-    maps.values().forEach(map -> map.output.free());
+    maps.values().forEach(Published::free);
     maps.clear();
   }
 }

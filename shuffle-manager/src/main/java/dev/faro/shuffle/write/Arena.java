@@ -13,7 +13,7 @@ import org.apache.spark.unsafe.Platform;
  * When the chunks run out, even within a record, all of them are drained into the output in order
  * of partition. Not thread-safe.
  */
-final class Arena implements AutoCloseable {
+public final class Arena implements AutoCloseable {
   private static final int MIN_CHUNK_BYTES = 64;
   private static final int MAX_CHUNK_BYTES = 16 << 10;
 
@@ -73,7 +73,8 @@ final class Arena implements AutoCloseable {
     }
   }
 
-  void append(int partition, Object base, long offset, int length) throws IOException {
+  /** Appends bytes, which are addressed as by {@link Platform}. */
+  public void append(int partition, Object base, long offset, int length) throws IOException {
     for (int done = 0; done < length; ) {
       if (tails[2 * partition] == tails[2 * partition + 1]) {
         addChunk(partition);

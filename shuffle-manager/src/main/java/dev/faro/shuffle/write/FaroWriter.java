@@ -8,7 +8,6 @@ import dev.faro.shuffle.store.MapSummary;
 import dev.faro.shuffle.store.OutputBuilder;
 import java.io.IOException;
 import org.apache.spark.ShuffleDependency;
-import org.apache.spark.TaskContext;
 import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.shuffle.ShuffleWriteMetricsReporter;
 import org.apache.spark.shuffle.ShuffleWriter;
@@ -23,7 +22,7 @@ public final class FaroWriter<K, V> extends ShuffleWriter<K, V> {
   private final Shared shared;
   private final ShuffleDependency<K, V, ?> dependency;
   private final long mapId;
-  private final TaskContext context;
+  private final Encoder<K, V> encoder;
   private final ShuffleWriteMetricsReporter metrics;
   private @Nullable MapSummary summary;
 
@@ -34,12 +33,12 @@ public final class FaroWriter<K, V> extends ShuffleWriter<K, V> {
       Shared shared,
       ShuffleDependency<K, V, ?> dependency,
       long mapId,
-      TaskContext context,
+      Encoder<K, V> encoder,
       ShuffleWriteMetricsReporter metrics) {
     this.shared = shared;
     this.dependency = dependency;
     this.mapId = mapId;
-    this.context = context;
+    this.encoder = encoder;
     this.metrics = metrics;
   }
 
@@ -49,9 +48,7 @@ public final class FaroWriter<K, V> extends ShuffleWriter<K, V> {
     RowChecksums checksums = RowChecksums.of(dependency);
     try (OutputBuilder output = shared.store.newOutput(dependency.shuffleId(), mapId, partitions);
         Arena arena = new Arena(shared.conf.memory().arenaBytes(), partitions, output)) {
-      long count =
-          new RecordWriter<>(dependency, checksums, arena)
-              .write(records, context, shared.conf.maxOpenStreams());
+      long count = encoder.write(records, arena, output, checksums);
       arena.drain();
       long start = System.nanoTime();
       summary = output.publish(checksums.aggregate());

@@ -15,6 +15,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import net.jqwik.api.constraints.IntRange;
+import net.jqwik.api.constraints.LongRange;
 import net.jqwik.api.constraints.Size;
 import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.BlockManagerId;
@@ -89,7 +90,7 @@ class ProtocolTest {
   @Test
   void hasTheDocumentedLayouts() throws Exception {
     var request = new Request(7, 1 << 21, List.of(new Request.Slice(9, Cursor.of(2, 1), 5)));
-    assertThat(request.encode()).containsExactly(7, -128, -128, -128, 1, 1, 9, 2, 1, 5);
+    assertThat(request.encode()).containsExactly(0, 7, -128, -128, -128, 1, 1, 9, 2, 1, 5);
 
     Reply reply = Reply.decode(new byte[] {2, 1, 40, 3, 0});
     assertThat(reply.cursors()).containsExactly(Cursor.END, Cursor.MISSING);
@@ -121,6 +122,35 @@ class ProtocolTest {
     for (String topology :
         List.of("/rack-1", "faro1:not base64", "faro1:AAAA", "faro0:AAAAAAAAAAAAAAAA")) {
       assertThat(Card.read(BlockManagerId.apply("1", "host", 1, Option.apply(topology)))).isNull();
+    }
+  }
+
+  @Property(seed = "15", tries = 500)
+  void aRequestForBodiesSurvivesBothRoutes(
+      @ForAll @LongRange(max = (1L << 40) - 1) long mapId,
+      @ForAll @LongRange(max = 1L << 60) long position,
+      @ForAll @IntRange(min = 1, max = SparkBodyRequest.MAX_BYTES) int length)
+      throws Exception {
+    var span = new BodyRequest.Span(mapId, position, length);
+    var byGet = new BodyRequest(3, true, List.of(span, span));
+    BlockId id = BlockId.apply(new SparkBodyRequest(3, span).toBlockId().name());
+
+    assertThat(BodyRequest.decode(byGet.encode())).isEqualTo(byGet);
+    assertThat(SparkBodyRequest.from(id)).isEqualTo(new SparkBodyRequest(3, span));
+    assertThat(SparkRequest.from(id)).isNull();
+  }
+
+  @Property(seed = "16", tries = 3000)
+  void aDamagedRequestForBodiesNeverAsksToStageMoreThanAWindow(
+      @ForAll @IntRange(max = 40) int at, @ForAll byte value) {
+    var span = new BodyRequest.Span(1, 1 << 30, Request.MAX_WINDOW_BYTES / 2);
+    byte[] bytes = new BodyRequest(3, true, List.of(span, span)).encode();
+    bytes[at % bytes.length] = value;
+    try {
+      BodyRequest decoded = BodyRequest.decode(bytes);
+      assertThat(decoded.bytes()).isBetween(1L, (long) Request.MAX_WINDOW_BYTES);
+    } catch (ProtocolException refused) {
+      assertThat(refused.getMessage()).isNotBlank();
     }
   }
 }

@@ -13,8 +13,8 @@ import java.util.List;
  * @param driver the kernel driver of the device behind it; udev may change names, but not this
  * @param active whether any of its ports is up
  */
-record RdmaCard(String name, String driver, boolean active) {
-  static List<RdmaCard> listIn(Path classDirectory) {
+public record RdmaCard(String name, String driver, boolean active) {
+  public static List<RdmaCard> listIn(Path classDirectory) {
     List<RdmaCard> cards = new ArrayList<>();
     for (String name : namesIn(classDirectory)) {
       Path card = classDirectory.resolve(name);
@@ -24,7 +24,7 @@ record RdmaCard(String name, String driver, boolean active) {
   }
 
   /** Returns the name of rdma-core's provider for this card. */
-  String provider() {
+  public String provider() {
     return switch (driver) {
       case "mlx5_core", "mlx5_core.sf" -> "mlx5";
       case "mlx4_core" -> "mlx4";

@@ -48,6 +48,11 @@ public final class UcxLibrary {
     return version.atLeast(major, minor);
   }
 
+  /** Says why this UCX cannot use GPU memory under a CUDA driver's version, such as 12060. */
+  public Optional<String> misfitWith(int cudaVersion) {
+    return version.misfitWith(cudaVersion);
+  }
+
   /** Returns a handle on the libucp that jucx calls. Do not close it. */
   public NativeLibrary ucp() {
     return ucp;

@@ -2,6 +2,7 @@ package dev.faro.transport.library;
 
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.ptr.IntByReference;
+import java.util.Optional;
 
 /** A release of UCX. */
 record UcxVersion(int major, int minor, int patch) {
@@ -15,6 +16,16 @@ record UcxVersion(int major, int minor, int patch) {
 
   boolean atLeast(int wantedMajor, int wantedMinor) {
     return major != wantedMajor ? major > wantedMajor : minor >= wantedMinor;
+  }
+
+  /** Says why this release cannot use GPU memory under a CUDA driver, such as 12060. */
+  Optional<String> misfitWith(int cudaVersion) {
+    int cuda = cudaVersion / 1000;
+    int neededMinor = cuda >= 13 ? 19 : cuda == 12 ? 14 : 0;
+    return atLeast(1, neededMinor + 1) || (minor == neededMinor && patch >= 1)
+        ? Optional.empty()
+        : Optional.of(
+            "CUDA %d needs UCX 1.%d.1 or newer, and this is %s".formatted(cuda, neededMinor, this));
   }
 
   @Override

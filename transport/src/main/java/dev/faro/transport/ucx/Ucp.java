@@ -16,6 +16,9 @@ import dev.faro.memory.Slab;
  */
 final class Ucp {
   private static final long MAP_ADDRESS_LENGTH_AND_TYPE = 0b10011;
+  private static final long MAP_LENGTH_FLAGS_AND_TYPE = 0b10110;
+  private static final int MAP_ALLOCATE = 0b10;
+  private static final long MEMORY_ADDRESS = 0b1;
   private static final long REQUEST_INFO_STRING_AND_SIZE = 0b11;
   private static final long ENDPOINT_TRANSPORTS = 0b1000;
   private static final int ENDPOINT_TRANSPORTS_OFFSET = 8 + 32 + 128 + 128;
@@ -37,25 +40,46 @@ final class Ucp {
     };
   }
 
-  Registration map(long context, Slab slab, int id) throws MemoryException {
+  Registration map(long context, Slab slab, int memoryType, int id) throws MemoryException {
     LongByReference handle = new LongByReference();
     try (Memory parameters = struct(48)) {
       parameters.setLong(0, MAP_ADDRESS_LENGTH_AND_TYPE);
       parameters.setLong(8, slab.address());
       parameters.setLong(16, slab.length());
-      parameters.setInt(32, memoryType(slab.kind()));
-      check(slab, status("ucp_mem_map", context, parameters, handle));
+      parameters.setInt(32, memoryType);
+      check(slab.length(), status("ucp_mem_map", context, parameters, handle));
     }
+    return pack(context, handle.getValue(), slab.address(), slab.length(), id);
+  }
+
+  /** For memory that only UCX can allocate. Unmapping frees it. */
+  Registration allocate(long context, long bytes, int memoryType, int id) throws MemoryException {
+    LongByReference handle = new LongByReference();
+    try (Memory parameters = struct(48);
+        Memory attributes = struct(32)) {
+      parameters.setLong(0, MAP_LENGTH_FLAGS_AND_TYPE);
+      parameters.setLong(16, bytes);
+      parameters.setInt(24, MAP_ALLOCATE);
+      parameters.setInt(32, memoryType);
+      check(bytes, status("ucp_mem_map", context, parameters, handle));
+      attributes.setLong(0, MEMORY_ADDRESS);
+      status("ucp_mem_query", handle.getValue(), attributes);
+      return pack(context, handle.getValue(), attributes.getLong(8), bytes, id);
+    }
+  }
+
+  private Registration pack(long context, long handle, long address, long bytes, int id)
+      throws MemoryException {
     PointerByReference key = new PointerByReference();
     LongByReference keyBytes = new LongByReference();
-    byte packed = status("ucp_rkey_pack", context, handle.getValue(), key, keyBytes);
+    byte packed = status("ucp_rkey_pack", context, handle, key, keyBytes);
     if (packed != 0) {
-      status("ucp_mem_unmap", context, handle.getValue());
-      check(slab, packed);
+      status("ucp_mem_unmap", context, handle);
+      check(bytes, packed);
     }
     byte[] remoteKey = key.getValue().getByteArray(0, Math.toIntExact(keyBytes.getValue()));
     library.getFunction("ucp_rkey_buffer_release").invokeVoid(new Object[] {key.getValue()});
-    return new Registration(id, handle.getValue(), remoteKey);
+    return new Registration(id, handle, address, remoteKey);
   }
 
   void unmap(long context, Registration registration) {
@@ -98,13 +122,13 @@ final class Ucp {
     return (byte) library.getFunction(function).invokeInt(arguments);
   }
 
-  private void check(Slab slab, byte status) throws MemoryException {
+  private void check(long bytes, byte status) throws MemoryException {
     if (status != 0) {
       String reason =
           library.getFunction("ucs_status_string").invokeString(new Object[] {(int) status}, false);
       throw new MemoryException(
           "UCX could not register "
-              + slab.length()
+              + bytes
               + " bytes ("
               + reason
               + "); with an RDMA card, raise the locked-memory limit (ulimit -l)");

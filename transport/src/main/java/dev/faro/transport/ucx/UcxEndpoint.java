@@ -1,9 +1,9 @@
 package dev.faro.transport.ucx;
 
-import dev.faro.memory.Extent;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
 import dev.faro.memory.RawMemory;
+import dev.faro.memory.Slab;
 import java.io.IOException;
 import java.lang.ref.Reference;
 import java.lang.reflect.Field;
@@ -48,6 +48,9 @@ public final class UcxEndpoint {
   public interface Completion {
     void accept(@Nullable String error);
   }
+
+  /** The local side of a get or put. The slab is null for memory that is not Faro's. */
+  public record Local(MemoryKind kind, long address, long length, @Nullable Slab slab) {}
 
   /** {@code onError} hears, perhaps more than once, that the connection is broken. */
   public UcxEndpoint(UcxWorker worker, byte[] address, Consumer<String> onError)
@@ -114,19 +117,16 @@ public final class UcxEndpoint {
   public void get(
       int slabId,
       long remoteAddress,
-      int bytes,
-      Extent target,
-      int offset,
+      Local target,
       @Nullable Consumer<Link> observer,
       Completion completion) {
-    Objects.checkFromIndexSize(offset, bytes, target.length());
     UcpRemoteKey key = Objects.requireNonNull(keys.get(slabId), "unknown slab");
     UcpRequestParams parameters = parameters(target);
-    long address = target.address() + offset;
     UcpRequest request =
         submit(
             callback ->
-                endpoint.getNonBlocking(remoteAddress, key, address, bytes, callback, parameters),
+                endpoint.getNonBlocking(
+                    remoteAddress, key, target.address, target.length, callback, parameters),
             completion);
     if (observer != null && request != null) {
       Long inFlight = request.getNativeId();
@@ -137,10 +137,26 @@ public final class UcxEndpoint {
     }
   }
 
-  private UcpRequestParams parameters(Extent target) {
+  /** Completes when the bytes are in the peer's slab. */
+  public void putAndFlush(Local source, int slabId, long remoteAddress, Completion completion) {
+    UcpRemoteKey key = Objects.requireNonNull(keys.get(slabId), "unknown slab");
+    submit(
+        callback ->
+            endpoint.putNonBlocking(
+                source.address, source.length, remoteAddress, key, callback, parameters(source)),
+        error -> {
+          if (error == null) {
+            submit(endpoint::flushNonBlocking, completion);
+          } else {
+            completion.accept(error);
+          }
+        });
+  }
+
+  private UcpRequestParams parameters(Local local) {
     UcpRequestParams parameters =
-        new UcpRequestParams().setMemoryType(Ucp.memoryType(target.kind()));
-    Registration registration = worker.registration(target.slab());
+        new UcpRequestParams().setMemoryType(worker.memoryType(local.kind));
+    Registration registration = local.slab == null ? null : worker.registration(local.slab);
     if (registration != null) {
       try {
         MEMORY_HANDLE.setLong(parameters, registration.handle);

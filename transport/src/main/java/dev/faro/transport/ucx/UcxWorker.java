@@ -6,7 +6,10 @@ import dev.faro.memory.RawMemory;
 import dev.faro.memory.Slab;
 import dev.faro.transport.library.UcxLibrary;
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,8 +24,6 @@ import org.openucx.jucx.ucp.UcpContext;
 import org.openucx.jucx.ucp.UcpParams;
 import org.openucx.jucx.ucp.UcpWorker;
 import org.openucx.jucx.ucp.UcpWorkerParams;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * One UCX context and worker, owned by the thread that made it and calls {@link #run}.
@@ -36,7 +37,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class UcxWorker implements Executor {
   static final int MESSAGE_ID = 1;
-  private static final Logger LOG = LoggerFactory.getLogger(UcxWorker.class);
+  private static final System.Logger LOG = System.getLogger(UcxWorker.class.getName());
   private static final int MAX_MESSAGE_BYTES = 1 << 20;
   private static final long DRAIN_NANOS = 2_000_000_000L;
 
@@ -46,6 +47,9 @@ public final class UcxWorker implements Executor {
   private final Object signalLock = new Object();
   private final UcpContext context;
   private final long memoryTypes;
+  private final boolean standIn;
+  private final List<Registration> allocations = new ArrayList<>();
+  private int nextId;
   private final byte[] address;
   final UcpWorker worker;
   final Ucp ucp;
@@ -56,8 +60,14 @@ public final class UcxWorker implements Executor {
   private volatile boolean stopping;
   private boolean acceptsSignals = true;
 
-  /** The keys of {@code config} are UCX's settings without their prefix. */
-  public UcxWorker(UcxLibrary library, Map<String, String> config) throws IOException {
+  /**
+   * The keys of {@code config} are UCX's settings without their prefix.
+   *
+   * @param standIn whether what is called GPU memory is really the host's
+   */
+  public UcxWorker(UcxLibrary library, Map<String, String> config, boolean standIn)
+      throws IOException {
+    this.standIn = standIn;
     ucp = new Ucp(library.ucp());
     UcpParams parameters =
         new UcpParams()
@@ -72,6 +82,7 @@ public final class UcxWorker implements Executor {
       throw new IOException(e.getMessage(), e);
     }
     try {
+      // With no thread mode named it is single-threaded, and UCX takes no lock for it.
       worker = context.newWorker(new UcpWorkerParams());
     } catch (UcxException e) {
       context.close();
@@ -89,14 +100,31 @@ public final class UcxWorker implements Executor {
 
   /** Whether this UCX, with the modules that loaded, knows that kind of memory. */
   public boolean supports(MemoryKind kind) {
-    return (memoryTypes & (1L << Ucp.memoryType(kind))) != 0;
+    return (memoryTypes & (1L << memoryType(kind))) != 0;
+  }
+
+  int memoryType(MemoryKind kind) {
+    return Ucp.memoryType(standIn ? MemoryKind.HOST : kind);
   }
 
   public synchronized void register(Slab slab) throws MemoryException {
     if (stopping) {
       throw new MemoryException("Faro has been stopped");
     }
-    registrations.put(slab, ucp.map(context.getNativeId(), slab, registrations.size()));
+    registrations.put(
+        slab, ucp.map(context.getNativeId(), slab, memoryType(slab.kind()), nextId++));
+  }
+
+  /** Has UCX allocate memory of a {@code ucs_memory_type_t}, until it is freed or the worker is. */
+  public synchronized Registration allocate(long bytes, int memoryType) throws MemoryException {
+    Registration memory = ucp.allocate(context.getNativeId(), bytes, memoryType, nextId++);
+    allocations.add(memory);
+    return memory;
+  }
+
+  public synchronized void free(Registration allocated) {
+    allocations.remove(allocated);
+    ucp.unmap(context.getNativeId(), allocated);
   }
 
   public @Nullable Registration registration(Slab slab) {
@@ -106,13 +134,20 @@ public final class UcxWorker implements Executor {
   /** Queues a command for the worker's thread. Once that has ended, nothing runs it. */
   @Override
   public void execute(Runnable command) {
-    commands.add(command);
-    if (Thread.currentThread() != owner) {
-      synchronized (signalLock) {
-        if (acceptsSignals) {
-          worker.signal();
-        }
+    var unused = offer(command);
+  }
+
+  /** Like {@link #execute}, and returns whether the command will run. */
+  public boolean offer(Runnable command) {
+    if (Thread.currentThread() == owner) {
+      return commands.add(command);
+    }
+    synchronized (signalLock) {
+      if (acceptsSignals) {
+        commands.add(command);
+        worker.signal();
       }
+      return acceptsSignals;
     }
   }
 
@@ -121,25 +156,19 @@ public final class UcxWorker implements Executor {
   }
 
   /**
-   * Serves until {@link #stop}, then runs {@code closeEndpoints} and frees the worker.
+   * Serves until {@link #stop}. Then close the endpoints, and call {@link #drainAndFree}.
    *
    * @param receiver gets each message from any peer
    */
-  public void run(Consumer<byte[]> receiver, Runnable closeEndpoints) {
+  public void run(Consumer<byte[]> receiver) {
     worker.setAmRecvHandler(
         MESSAGE_ID,
         (header, headerBytes, data, replyEndpoint) -> receive(data, receiver),
         UcpConstants.UCP_AM_FLAG_WHOLE_MSG);
-    try {
-      while (!stopping) {
-        if (runCommands() + progress() == 0 && commands.isEmpty()) {
-          worker.waitForEvents();
-        }
+    while (!stopping) {
+      if (runCommands() + progress() == 0 && commands.isEmpty()) {
+        worker.waitForEvents();
       }
-    } finally {
-      stopping = true;
-      closeEndpoints.run();
-      drainAndFree();
     }
   }
 
@@ -159,7 +188,7 @@ public final class UcxWorker implements Executor {
         command.run();
       } catch (RuntimeException | OutOfMemoryError e) {
         // Spark ends an executor whose thread dies. The request concerned runs out of time instead.
-        LOG.error("Faro's UCX thread dropped a request", e);
+        LOG.log(Level.ERROR, "Faro's UCX thread dropped a request", e);
       }
     }
     return count;
@@ -169,12 +198,14 @@ public final class UcxWorker implements Executor {
     try {
       return worker.progress();
     } catch (Exception e) {
-      LOG.error("Faro's UCX thread could not make progress", e);
+      LOG.log(Level.ERROR, "Faro's UCX thread could not make progress", e);
       return 0;
     }
   }
 
-  private void drainAndFree() {
+  /** Returns false if requests were still out, so that UCX may yet touch registered memory. */
+  public boolean drainAndFree() {
+    stopping = true;
     long deadline = System.nanoTime() + DRAIN_NANOS;
     while (runCommands() + progress() > 0 || liveEndpoints > 0) {
       if (System.nanoTime() - deadline > 0) {
@@ -184,23 +215,28 @@ public final class UcxWorker implements Executor {
     synchronized (signalLock) {
       acceptsSignals = false;
     }
+    runCommands();
     if (liveEndpoints > 0) {
-      LOG.warn("Faro leaves its UCX worker allocated: requests were still out when it stopped");
-      return;
+      LOG.log(
+          Level.WARNING,
+          "Faro leaves its UCX worker allocated: requests were still out when it stopped");
+      return false;
     }
     worker.close();
     synchronized (this) {
       registrations.forEach(this::unmap);
       registrations.clear();
+      List.copyOf(allocations).forEach(this::free);
       context.close();
     }
+    return true;
   }
 
   private void unmap(Slab slab, Registration registration) {
     try {
       slab.backend().inContext(() -> ucp.unmap(context.getNativeId(), registration));
     } catch (MemoryException e) {
-      LOG.debug("The GPU's context was gone before its memory was unmapped", e);
+      LOG.log(Level.DEBUG, "The GPU's context was gone before its memory was unmapped", e);
     }
   }
 }

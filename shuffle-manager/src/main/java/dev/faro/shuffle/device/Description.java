@@ -1,0 +1,38 @@
+package dev.faro.shuffle.device;
+
+import dev.faro.shuffle.protocol.BodyRequest;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/**
+ * What a reducer must know of a device block before it can fetch the bytes. Descriptions are a
+ * map's ordinary, checksummed output. In big-endian numbers:
+ *
+ * <pre>
+ * i32 key, i64 map id, i64 position, i64 length, i32 length of the metadata, the metadata
+ * </pre>
+ */
+@SuppressWarnings("ArrayRecordComponent") // Never compared.
+record Description(int key, BodyRequest.Span span, byte[] metadata) {
+  private static final int FIXED_BYTES = 32;
+
+  byte[] encode() {
+    return ByteBuffer.allocate(FIXED_BYTES + metadata.length)
+        .putInt(key)
+        .putLong(span.mapId())
+        .putLong(span.position())
+        .putLong(span.length())
+        .putInt(metadata.length)
+        .put(metadata)
+        .array();
+  }
+
+  static Description read(DataInputStream in) throws IOException {
+    int key = in.readInt();
+    BodyRequest.Span span = new BodyRequest.Span(in.readLong(), in.readLong(), in.readLong());
+    byte[] metadata = new byte[in.readInt()];
+    in.readFully(metadata);
+    return new Description(key, span, metadata);
+  }
+}

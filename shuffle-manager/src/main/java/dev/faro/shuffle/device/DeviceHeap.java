@@ -1,0 +1,106 @@
+package dev.faro.shuffle.device;
+
+import dev.faro.memory.CudaDriver;
+import dev.faro.memory.Extent;
+import dev.faro.memory.GpuMemory;
+import dev.faro.memory.MemoryException;
+import dev.faro.memory.MemoryKind;
+import dev.faro.memory.PinnedMemory;
+import dev.faro.memory.Pool;
+import dev.faro.memory.SlabRegistrar;
+import dev.faro.shuffle.store.BlockStore;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.spark.SparkEnv;
+import org.jspecify.annotations.Nullable;
+
+/** Where this JVM's device blocks get their memory. Internal. Any thread may call. */
+public final class DeviceHeap {
+  static final int BOUNCE_BYTES = 1 << 20;
+
+  private static final long SLAB_BYTES = 64 << 20;
+
+  /** Spark's default for what one reader has in flight. */
+  private static final long SPARE_BYTES_PER_CORE = 48 << 20;
+
+  private static volatile Supplier<@Nullable DeviceHeap> ofManager = () -> null;
+  private static @Nullable DeviceHeap plain;
+
+  final CudaDriver gpu;
+
+  private final List<Pool> forInput;
+  private final @Nullable BlockStore store;
+  private final Pool bounce;
+
+  /** Blocks that arrive take the first of the pools that has room. */
+  public DeviceHeap(CudaDriver gpu, List<Pool> forInput, @Nullable BlockStore store) {
+    this.gpu = gpu;
+    this.forInput = forInput;
+    this.store = store;
+    this.bounce =
+        new Pool(new PinnedMemory(gpu), 0, BOUNCE_BYTES, SlabRegistrar.NONE, refusal -> {});
+  }
+
+  /** Tells where to find the heap of a running Faro that has GPU pools. */
+  public static void lookIn(Supplier<@Nullable DeviceHeap> manager) {
+    ofManager = manager;
+  }
+
+  static DeviceHeap current() throws MemoryException {
+    DeviceHeap heap = ofManager.get();
+    return heap == null ? plain() : heap;
+  }
+
+  private static synchronized DeviceHeap plain() throws MemoryException {
+    if (plain == null) {
+      CudaDriver gpu = AssignedGpu.open(Path.of(System.getProperty("java.io.tmpdir")));
+      int cores = Runtime.getRuntime().availableProcessors();
+      SparkEnv spark = SparkEnv.get();
+      long cap =
+          SPARE_BYTES_PER_CORE
+              * (spark == null ? cores : spark.conf().getInt("spark.executor.cores", cores));
+      Pool spare =
+          new Pool(
+              new GpuMemory(gpu, MemoryKind.DEVICE),
+              cap,
+              SLAB_BYTES,
+              SlabRegistrar.NONE,
+              refusal -> {});
+      plain = new DeviceHeap(gpu, List.of(spare), null);
+    }
+    return plain;
+  }
+
+  DeviceBlock forOutput(long bytes) throws IOException {
+    if (store == null) {
+      return forInput(bytes);
+    }
+    Extent extent = store.allocateForKernel(bytes);
+    return extent == null
+        ? unpooled(bytes)
+        : new DeviceBlock(Backing.ofStore(extent), extent.address(), bytes);
+  }
+
+  DeviceBlock forInput(long bytes) throws MemoryException {
+    for (Pool pool : forInput) {
+      Extent extent = pool.tryAllocate(bytes);
+      if (extent != null) {
+        return new DeviceBlock(Backing.ofFaro(extent, extent.slab()), extent.address(), bytes);
+      }
+    }
+    return unpooled(bytes);
+  }
+
+  private DeviceBlock unpooled(long bytes) throws MemoryException {
+    GpuMemory memory = new GpuMemory(gpu, MemoryKind.DEVICE);
+    long address = memory.allocate(bytes);
+    return new DeviceBlock(Backing.ofFaro(() -> memory.free(address), null), address, bytes);
+  }
+
+  /** There come to be as many as threads that copy at once. */
+  Extent bounceBuffer() throws MemoryException {
+    return bounce.allocatePastCap(BOUNCE_BYTES);
+  }
+}

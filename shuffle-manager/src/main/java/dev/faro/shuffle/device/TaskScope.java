@@ -1,0 +1,64 @@
+package dev.faro.shuffle.device;
+
+import dev.faro.memory.MemoryException;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.spark.TaskContext;
+import org.apache.spark.util.TaskCompletionListener;
+import org.jspecify.annotations.Nullable;
+
+/** Faro's memory that one task was given, which comes back when the task ends, however it ends. */
+final class TaskScope {
+  private static final Map<TaskContext, TaskScope> OPEN = new ConcurrentHashMap<>();
+
+  private final Set<Backing> given = new HashSet<>();
+  private int sweepAt = 64;
+
+  private TaskScope() {}
+
+  /** Outside a task, closing the block is up to its holder alone. */
+  static DeviceBlock own(DeviceBlock block) {
+    return own(block, TaskContext.get());
+  }
+
+  static DeviceBlock own(DeviceBlock block, @Nullable TaskContext task) {
+    if (task != null && block.backing.isFaros) {
+      boolean first = !OPEN.containsKey(task);
+      OPEN.computeIfAbsent(task, same -> new TaskScope()).add(block.backing);
+      if (first) {
+        task.addTaskCompletionListener((TaskCompletionListener) ended -> end(task));
+      }
+    }
+    return block;
+  }
+
+  private synchronized void add(Backing backing) {
+    if (given.add(backing) && given.size() >= sweepAt) {
+      given.removeIf(Backing::isFreed);
+      sweepAt = 2 * given.size() + 64;
+    }
+  }
+
+  private static void end(TaskContext task) {
+    TaskScope scope = OPEN.remove(task);
+    if (scope != null) {
+      scope.freeAll();
+    }
+  }
+
+  private synchronized void freeAll() {
+    given.removeIf(Backing::isFreed);
+    try {
+      if (!given.isEmpty()) {
+        // A task that failed may have left kernels running on it.
+        DeviceHeap.current().gpu.awaitAll();
+      }
+    } catch (MemoryException contextIsGone) {
+      // Its kernels have ended with it.
+    } finally {
+      given.forEach(Backing::free);
+    }
+  }
+}

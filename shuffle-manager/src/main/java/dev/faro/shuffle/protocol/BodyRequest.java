@@ -1,0 +1,100 @@
+package dev.faro.shuffle.protocol;
+
+import com.esotericsoftware.kryo.KryoException;
+import com.esotericsoftware.kryo.io.Input;
+import com.esotericsoftware.kryo.io.Output;
+import dev.faro.shuffle.store.BodyLease;
+import dev.faro.shuffle.store.StoredShuffle;
+import java.net.ProtocolException;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Asks one owner for the bytes of device blocks, all or none. The reply is one {@link Outcome}. On
+ * the wire, in Kryo's variable-length integers:
+ *
+ * <pre>
+ * 1, or 2 if they may be staged; shuffle id, count of (map id, position, length)
+ * </pre>
+ *
+ * @param mayStage if so, they are at most {@link Request#MAX_WINDOW_BYTES}
+ */
+public record BodyRequest(int shuffleId, boolean mayStage, List<Span> spans) {
+  private static final long MAX_POSITION = 1L << 60;
+  private static final long MAX_SPAN_BYTES = 1L << 40;
+
+  /** Bytes among one map's bodies. */
+  public record Span(long mapId, long position, long length) {}
+
+  /** A constant's position is its code. */
+  @SuppressWarnings("EnumOrdinal")
+  public enum Outcome {
+    SENT,
+    /** Some of them would have to be staged. */
+    OUT_OF_REACH,
+    /** Some of them are gone or damaged. */
+    LOST;
+
+    public byte[] encode() {
+      return new byte[] {(byte) ordinal()};
+    }
+
+    public static Outcome decode(byte[] bytes) throws ProtocolException {
+      if (bytes.length == 0 || bytes[0] < 0 || bytes[0] >= values().length) {
+        throw new ProtocolException("its reply is unknown");
+      }
+      return values()[bytes[0]];
+    }
+  }
+
+  public long bytes() {
+    return spans.stream().mapToLong(Span::length).sum();
+  }
+
+  /** Returns whether all of the bytes are there. */
+  public boolean lease(StoredShuffle shuffle, BodyLease into) {
+    return spans.stream()
+        .allMatch(span -> shuffle.lease(span.mapId, span.position, span.length, into));
+  }
+
+  public byte[] encode() {
+    Output out = new Output(16 + 16 * spans.size(), -1);
+    out.writeVarInt(mayStage ? 2 : 1, true);
+    out.writeVarInt(shuffleId, true);
+    out.writeVarInt(spans.size(), true);
+    for (Span span : spans) {
+      out.writeVarLong(span.mapId, true);
+      out.writeVarLong(span.position, true);
+      out.writeVarLong(span.length, true);
+    }
+    return out.toBytes();
+  }
+
+  /** Tells this kind of request from a {@link Request}. */
+  public static boolean isIn(byte[] bytes) {
+    return bytes.length > 0 && bytes[0] != 0;
+  }
+
+  public static BodyRequest decode(byte[] bytes) throws ProtocolException {
+    Input in = new Input(bytes);
+    try {
+      boolean mayStage = Wire.read(in, "a kind", 1, 2) == 2;
+      int shuffleId = Wire.read(in, "a shuffle id", 0, Integer.MAX_VALUE);
+      List<Span> spans = new ArrayList<>();
+      long room = mayStage ? Request.MAX_WINDOW_BYTES : MAX_SPAN_BYTES;
+      for (int left = Wire.read(in, "a count", 1, Request.MAX_SLICES); left > 0; left--) {
+        Span span =
+            new Span(
+                in.readVarLong(true),
+                Wire.readLong(in, "a position", 0, MAX_POSITION),
+                Wire.readLong(in, "a length", 1, room));
+        room -= span.length;
+        spans.add(span);
+      }
+      Wire.requireEnd(in);
+      return new BodyRequest(shuffleId, mayStage, spans);
+    } catch (KryoException e) {
+      throw new ProtocolException("the request is cut short");
+    }
+  }
+}

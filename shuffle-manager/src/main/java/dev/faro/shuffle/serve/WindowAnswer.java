@@ -1,0 +1,96 @@
+package dev.faro.shuffle.serve;
+
+import dev.faro.memory.Extent;
+import dev.faro.shuffle.protocol.Request;
+import dev.faro.shuffle.store.Selection;
+import dev.faro.shuffle.store.Selection.Part;
+import dev.faro.shuffle.store.StoredShuffle;
+import dev.faro.transport.Server;
+import dev.faro.transport.Server.Range;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Offers a window's pieces where they lie, except those that a get cannot reach, or that are too
+ * small to be worth one, which are copied together.
+ */
+final class WindowAnswer implements Stager.Job {
+  /** A get of less costs more than a copy does. */
+  private static final int SMALL_BYTES = 32 << 10;
+
+  private final Request request;
+  private final Server.Responder responder;
+  private final Stager stager;
+  private final Selection selection;
+  private final List<Part> staged = new ArrayList<>();
+
+  WindowAnswer(Request request, Server.Responder responder, Stager stager) {
+    this.request = request;
+    this.responder = responder;
+    this.stager = stager;
+    this.selection = new Selection(request.limitBytes());
+  }
+
+  void start(StoredShuffle shuffle) {
+    byte[] reply = request.answer(shuffle, selection).encode();
+    // Pieces that describe device blocks are few, and must not queue for staging behind others.
+    boolean gathers = selection.parts().size() > 1 && !shuffle.hasDeviceBlocks();
+    int stagedBytes = 0;
+    boolean slow = false;
+    for (Part part : selection.parts()) {
+      Extent extent = part.extent();
+      if (extent == null
+          || (gathers && part.length() < SMALL_BYTES)
+          || !responder.reaches(extent.slab())) {
+        staged.add(part);
+        stagedBytes += part.length();
+        slow |= part.hostAddress() == 0;
+      }
+    }
+    if (staged.isEmpty()) {
+      responder.offer(reply, ranges(null), selection::close);
+    } else {
+      stager.stage(responder, reply, stagedBytes, slow, this, selection::close);
+    }
+  }
+
+  @Override
+  public List<Range> copyTo(Extent area) throws IOException {
+    Selection.gather(staged, area.address());
+    return ranges(area);
+  }
+
+  @Override
+  public void fail(Exception cause) {
+    responder.refuse("it cannot read its own blocks: " + cause);
+  }
+
+  /** Staged parts that follow each other share one range. */
+  private List<Range> ranges(@Nullable Extent area) {
+    List<Range> ranges = new ArrayList<>();
+    int nextStaged = 0;
+    int start = 0;
+    int end = 0;
+    for (Part part : selection.parts()) {
+      Extent extent = part.extent();
+      if (extent == null || (nextStaged < staged.size() && staged.get(nextStaged) == part)) {
+        nextStaged++;
+        end += part.length();
+      } else {
+        addStaged(ranges, area, start, end);
+        start = end;
+        ranges.add(new Range(extent, part.offset(), part.length()));
+      }
+    }
+    addStaged(ranges, area, start, end);
+    return ranges;
+  }
+
+  private static void addStaged(List<Range> ranges, @Nullable Extent area, int start, int end) {
+    if (area != null && end > start) {
+      ranges.add(new Range(area, start, end - start));
+    }
+  }
+}

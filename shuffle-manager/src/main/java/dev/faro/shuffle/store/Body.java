@@ -1,0 +1,88 @@
+package dev.faro.shuffle.store;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.faro.memory.Extent;
+import dev.faro.memory.RawMemory;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Bytes of a map's device blocks, in one extent or one file. It never changes. It is born with one
+ * holder, and is freed when the last one lets go. Off the GPU it has checksums. Any thread may
+ * call.
+ */
+final class Body {
+  /** Where it starts among all the map's bodies. Moving to another tier does not change that. */
+  final long position;
+
+  final long length;
+
+  private final @Nullable SharedExtent memory;
+  private final @Nullable OnDisk file;
+  private final @Nullable PageSums sums;
+  private final AtomicInteger holders = new AtomicInteger(1);
+
+  /** Takes over a hold on the memory, or else the file. */
+  Body(
+      long position,
+      long length,
+      @Nullable SharedExtent memory,
+      @Nullable OnDisk file,
+      @Nullable PageSums sums) {
+    this.position = position;
+    this.length = length;
+    this.memory = memory;
+    this.file = file;
+    this.sums = sums;
+  }
+
+  @Nullable Extent extent() {
+    return memory == null ? null : memory.extent();
+  }
+
+  /** Checks bytes in host memory where they lie. Others are checked as they are read, or never. */
+  void verifyInPlace(long offset, long bytes) throws IOException {
+    if (sums != null && memory != null) {
+      long start = PageSums.pageStart(offset);
+      sums.verify(start, sums.pageEnd(offset + bytes), memory.extent().address() + start);
+    }
+  }
+
+  void read(long offset, int bytes, long hostAddress) throws IOException {
+    if (memory != null) {
+      verifyInPlace(offset, bytes);
+      memory.extent().read(offset, hostAddress, bytes);
+      return;
+    }
+    long start = PageSums.pageStart(offset);
+    int pages = (int) (requireNonNull(sums).pageEnd(offset + bytes) - start);
+    try (Scratch scratch = new Scratch(pages)) {
+      requireNonNull(file).read(List.of(new Medium.Read((int) start, pages, scratch.address())));
+      sums.verify(start, start + pages, scratch.address());
+      RawMemory.copy(scratch.address() + offset - start, hostAddress, bytes);
+    }
+  }
+
+  /** Only for a caller that knows of a holder who cannot let go meanwhile. */
+  void retain() {
+    holders.incrementAndGet();
+  }
+
+  boolean isShared() {
+    return holders.get() > 1;
+  }
+
+  void release() {
+    if (holders.decrementAndGet() > 0) {
+      return;
+    }
+    if (memory != null) {
+      memory.release();
+    } else {
+      requireNonNull(file).close();
+    }
+  }
+}

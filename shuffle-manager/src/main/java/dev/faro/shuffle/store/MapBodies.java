@@ -1,0 +1,124 @@
+package dev.faro.shuffle.store;
+
+import dev.faro.memory.CudaDriver;
+import dev.faro.memory.Extent;
+import dev.faro.memory.MemoryKind;
+import dev.faro.shuffle.ops.Counter;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The bodies of one map's device blocks, by position. Any thread may call. */
+final class MapBodies {
+  private final NavigableMap<Long, Body> bodies = new TreeMap<>();
+  private final CudaDriver gpu;
+
+  /** Takes over one hold on each body. */
+  MapBodies(List<Body> bodies, CudaDriver gpu) {
+    bodies.forEach(body -> this.bodies.put(body.position, body));
+    this.gpu = gpu;
+  }
+
+  /** Adds the bytes to the lease, and returns whether all of them are there. */
+  synchronized boolean lease(long position, long length, BodyLease into) {
+    for (long done = 0; done < length; ) {
+      Map.Entry<Long, Body> entry = bodies.floorEntry(position + done);
+      if (entry == null || position + done - entry.getKey() >= entry.getValue().length) {
+        return false;
+      }
+      long offset = position + done - entry.getKey();
+      long step = Math.min(length - done, entry.getValue().length - offset);
+      into.add(entry.getValue(), offset, step);
+      done += step;
+    }
+    return true;
+  }
+
+  synchronized List<Resident> residents() {
+    return residents(bodies.values());
+  }
+
+  private List<Resident> residents(Collection<Body> some) {
+    List<Resident> residents = new ArrayList<>();
+    for (Body body : some) {
+      Extent extent = body.extent();
+      if (extent != null) {
+        residents.add(new InPool(this, body, extent));
+      }
+    }
+    return residents;
+  }
+
+  private synchronized boolean retainIfIdle(Body body) {
+    boolean idle = bodies.get(body.position) == body && !body.isShared();
+    if (idle) {
+      body.retain();
+    }
+    return idle;
+  }
+
+  private void replace(Body old, List<Body> copies) {
+    List<Body> dropped = copies;
+    synchronized (this) {
+      if (bodies.remove(old.position, old)) {
+        copies.forEach(copy -> bodies.put(copy.position, copy));
+        dropped = List.of(old);
+      }
+    }
+    dropped.forEach(Body::release);
+  }
+
+  void free() {
+    List<Body> dropped;
+    synchronized (this) {
+      dropped = List.copyOf(bodies.values());
+      bodies.clear();
+    }
+    dropped.forEach(Body::release);
+  }
+
+  private record InPool(MapBodies map, Body body, Extent extent) implements Resident {
+    @Override
+    public MemoryKind kind() {
+      return extent.kind();
+    }
+
+    @Override
+    public @Nullable List<Resident> moveDown(BlockStore store) throws IOException {
+      if (!map.retainIfIdle(body)) {
+        return null;
+      }
+      try (BodyWriter copy =
+          new BodyWriter(
+              store,
+              map.gpu,
+              body.position,
+              (least, wanted) -> store.tiers.below(kind(), least, wanted))) {
+        // A copy would give damaged bytes good checksums. Without them, Spark runs the map again.
+        if (isIntact()) {
+          copy.copy(extent.address(), body.length);
+        }
+        List<Body> copies = copy.finish();
+        map.replace(body, copies);
+        Counter.EVICTED.add(body.length);
+        return map.residents(copies);
+      } finally {
+        body.release();
+      }
+    }
+
+    private boolean isIntact() {
+      try {
+        body.verifyInPlace(0, body.length);
+        return true;
+      } catch (IOException damaged) {
+        return false;
+      }
+    }
+  }
+}

@@ -1,0 +1,150 @@
+package dev.faro.transport;
+
+import dev.faro.memory.Extent;
+import dev.faro.memory.MemoryKind;
+import dev.faro.memory.Slab;
+import dev.faro.transport.ucx.Registration;
+import dev.faro.transport.ucx.UcxWorker;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Answers peers' asks with locations in this worker's memory. Only the worker's thread may call it.
+ */
+final class Lender {
+  private final UcxWorker worker;
+  private final ProbePages pages;
+  private final @Nullable NicMemory nic;
+  private final long leaseNanos;
+  private final Runnable onLease;
+  private Server server = (request, responder) -> responder.refuse("it serves nothing");
+
+  Lender(
+      UcxWorker worker,
+      ProbePages pages,
+      @Nullable NicMemory nic,
+      Duration leaseTime,
+      Runnable onLease) {
+    this.worker = worker;
+    this.pages = pages;
+    this.nic = nic;
+    this.leaseNanos = leaseTime.toNanos();
+    this.onLease = onLease;
+  }
+
+  void serve(Server server) {
+    this.server = server;
+  }
+
+  void answer(Peer peer, long pull, Message.Ask ask) {
+    if (ask.probe()) {
+      Offer offer = new Offer();
+      for (MemoryKind kind : ask.kinds()) {
+        Slab page = pages.of(kind);
+        if (page != null) {
+          offer.add(page, 0, ProbePages.BYTES);
+        }
+      }
+      peer.send(pull, offer.with(new byte[0]));
+    } else if (peer.admitAsk()) {
+      server.serve(ask.request(), new Responder(peer, pull, ask));
+    } else {
+      peer.send(
+          pull,
+          new Message.Refusal(
+              "one peer may have "
+                  + Peer.MAX_OPEN_ASKS
+                  + " requests open; lower spark.reducer.maxSizeInFlight"));
+    }
+  }
+
+  private final class Offer {
+    private final List<Message.RemoteSlab> slabs = new ArrayList<>();
+    private final List<Message.Stretch> stretches = new ArrayList<>();
+    private final Map<Slab, Integer> indexes = new HashMap<>();
+
+    Offer add(Slab slab, long offset, int length) {
+      int index = indexes.computeIfAbsent(slab, first -> slabs.size());
+      if (index == slabs.size()) {
+        Registration known = Objects.requireNonNull(worker.registration(slab), "unregistered slab");
+        slabs.add(
+            new Message.RemoteSlab(
+                known.id(), slab.kind(), slab.address(), slab.length(), known.remoteKey()));
+      }
+      stretches.add(new Message.Stretch(index, offset, length));
+      return this;
+    }
+
+    Message.Offered with(byte[] reply) {
+      return new Message.Offered(reply, slabs, stretches);
+    }
+  }
+
+  private final class Responder implements Server.Responder {
+    private final Peer peer;
+    private final long pull;
+    private final Message.Ask ask;
+
+    Responder(Peer peer, long pull, Message.Ask ask) {
+      this.peer = peer;
+      this.pull = pull;
+      this.ask = ask;
+    }
+
+    @Override
+    public long asker() {
+      return peer.address.id();
+    }
+
+    @Override
+    public boolean reaches(Slab slab) {
+      return ask.kinds().contains(slab.kind()) && worker.registration(slab) != null;
+    }
+
+    @Override
+    public void offer(byte[] reply, List<Server.Range> ranges, Runnable release) {
+      worker.execute(
+          () -> {
+            if (nic == null || ranges.size() != 1 || !nic.suits(ranges.get(0), ask.overRdma())) {
+              offerInPlace(reply, ranges, release);
+              return;
+            }
+            nic.copy(
+                ranges.get(0),
+                (copy, giveBack) -> {
+                  release.run();
+                  lend(new Message.Offered(reply, List.of(nic.slab()), List.of(copy)), giveBack);
+                },
+                () -> offerInPlace(reply, ranges, release));
+          });
+    }
+
+    private void offerInPlace(byte[] reply, List<Server.Range> ranges, Runnable release) {
+      Offer offer = new Offer();
+      for (Server.Range range : ranges) {
+        Extent extent = range.extent();
+        Objects.checkFromIndexSize(range.offset(), range.length(), extent.length());
+        offer.add(
+            extent.slab(),
+            extent.address() - extent.slab().address() + range.offset(),
+            range.length());
+      }
+      lend(offer.with(reply), release);
+    }
+
+    private void lend(Message.Offered offer, Runnable release) {
+      peer.offer(pull, offer, release, System.nanoTime() + leaseNanos);
+      onLease.run();
+    }
+
+    @Override
+    public void refuse(String reason) {
+      worker.execute(() -> peer.refuse(pull, reason));
+    }
+  }
+}

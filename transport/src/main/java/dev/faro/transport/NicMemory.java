@@ -1,0 +1,96 @@
+package dev.faro.transport;
+
+import dev.faro.memory.Extent;
+import dev.faro.memory.MemoryKind;
+import dev.faro.transport.ucx.Registration;
+import dev.faro.transport.ucx.UcxEndpoint;
+import dev.faro.transport.ucx.UcxWorker;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BiConsumer;
+
+/**
+ * Slots in an RDMA card's own memory (MEMIC), from which a peer's get of a tiny reply does not
+ * cross the PCI bus. The CPU cannot touch that memory, so a put to this same worker fills a slot.
+ * To a peer it is one more slab of host memory. Only the worker's thread may call it.
+ */
+final class NicMemory {
+  static final int SLOT_BYTES = 8 << 10;
+
+  /** {@code ucs_memory_type_t}, from UCX 1.16 on. */
+  private static final int CARD_MEMORY = 5;
+
+  private final Message.RemoteSlab slab;
+  private final UcxEndpoint loopback;
+  private final boolean standIn;
+  private final Deque<Long> freeOffsets = new ArrayDeque<>();
+  private boolean broken;
+
+  /** Any thread may read it. */
+  final LongAdder copiedBytes = new LongAdder();
+
+  /** With {@code standIn} the memory is the host's, which any link may carry. */
+  NicMemory(UcxWorker worker, long bytes, boolean standIn) throws IOException {
+    this.standIn = standIn;
+    long length = Math.max(SLOT_BYTES, bytes);
+    Registration memory = worker.allocate(length, standIn ? 0 : CARD_MEMORY);
+    slab =
+        new Message.RemoteSlab(
+            memory.id(), MemoryKind.HOST, memory.address(), length, memory.remoteKey());
+    UcxEndpoint endpoint = null;
+    try {
+      endpoint = new UcxEndpoint(worker, worker.address(), error -> broken = true);
+      endpoint.learnKey(slab.id(), slab.remoteKey());
+    } catch (IOException e) {
+      if (endpoint != null) {
+        endpoint.close();
+      }
+      worker.free(memory);
+      throw e;
+    }
+    loopback = endpoint;
+    for (long offset = 0; offset + SLOT_BYTES <= length; offset += SLOT_BYTES) {
+      freeOffsets.add(offset);
+    }
+  }
+
+  Message.RemoteSlab slab() {
+    return slab;
+  }
+
+  boolean suits(Server.Range range, boolean askerIsOnRdma) {
+    return !broken
+        && (askerIsOnRdma || standIn)
+        && range.extent().kind() == MemoryKind.HOST
+        && range.length() <= SLOT_BYTES
+        && !freeOffsets.isEmpty();
+  }
+
+  /** Copies a range that suits. {@code copied} gets its place, and what frees that again. */
+  void copy(Server.Range range, BiConsumer<Message.Stretch, Runnable> copied, Runnable failed) {
+    long offset = freeOffsets.remove();
+    Extent extent = range.extent();
+    loopback.putAndFlush(
+        new UcxEndpoint.Local(
+            extent.kind(), extent.address() + range.offset(), range.length(), extent.slab()),
+        slab.id(),
+        slab.address() + offset,
+        error -> {
+          if (error == null) {
+            copiedBytes.add(range.length());
+            copied.accept(
+                new Message.Stretch(0, offset, range.length()), () -> freeOffsets.add(offset));
+          } else {
+            broken = true;
+            failed.run();
+          }
+        });
+  }
+
+  void close() {
+    broken = true;
+    loopback.close();
+  }
+}

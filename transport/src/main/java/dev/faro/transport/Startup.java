@@ -1,0 +1,113 @@
+package dev.faro.transport;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.faro.memory.CudaDriver;
+import dev.faro.memory.GpuMemory;
+import dev.faro.memory.HostMemory;
+import dev.faro.memory.MemoryException;
+import dev.faro.memory.MemoryKind;
+import dev.faro.transport.library.RdmaCard;
+import dev.faro.transport.library.UcxLibrary;
+import dev.faro.transport.ucx.UcxWorker;
+import java.io.IOException;
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the worker, and finds out what it can do. It runs on the worker's thread. */
+final class Startup {
+  /** For tests on a machine without an RDMA card. */
+  static final String NIC_STAND_IN = "faro.internal.nicStandIn";
+
+  final UcxWorker worker;
+  final ProbePages pages;
+  final PeerAddress address;
+  final @Nullable NicMemory nic;
+
+  /**
+   * What was asked for and cannot be had, each with cause and cure, in words that follow "Faro".
+   */
+  final List<String> problems = new ArrayList<>();
+
+  Startup(UcxLibrary library, Options options, Topology topology) throws IOException {
+    CudaDriver gpu = options.gpu();
+    Optional<String> misfit = gpu == null ? Optional.empty() : library.misfitWith(gpu.version());
+    boolean standIn = gpu != null && gpu.isStandIn();
+    List<RdmaCard> cards = List.of();
+    List<String> devices = new ArrayList<>();
+    if (options.address() != null) {
+      cards = topology.cardsFor(gpu == null ? null : gpu.pciAddress());
+      devices.add(UcxConfig.interfaceOf(options.address()));
+      devices.addAll(topology.portsOf(cards));
+    }
+    boolean loadsCuda = gpu != null && misfit.isEmpty() && !standIn;
+    worker =
+        new UcxWorker(
+            library, UcxConfig.of(devices, options.ports(), loadsCuda, System.getenv()), standIn);
+    pages = new ProbePages(standIn);
+    try {
+      pages.add(new HostMemory(), worker);
+    } catch (MemoryException e) {
+      worker.drainAndFree();
+      throw e;
+    }
+    boolean takesDevice = gpu != null && addGpuPage(gpu, MemoryKind.DEVICE, misfit);
+    boolean pagesOnDemand =
+        gpu != null
+            && takesDevice
+            && options.managed()
+            && cards.stream().anyMatch(card -> card.provider().equals("mlx5"))
+            && addGpuPage(gpu, MemoryKind.MANAGED, misfit);
+    boolean rdma = !cards.isEmpty();
+    Abilities abilities =
+        new Abilities(
+            topology.hostId(),
+            !devices.isEmpty(),
+            takesDevice,
+            rdma,
+            rdma && takesDevice && topology.letsCardsReachGpus(),
+            pagesOnDemand);
+    long application =
+        UUID.nameUUIDFromBytes(options.application().getBytes(UTF_8)).getMostSignificantBits();
+    address =
+        new PeerAddress(new SecureRandom().nextLong(), application, abilities, worker.address());
+    nic =
+        options.nicBytes() == 0
+            ? null
+            : openNic(options.nicBytes(), rdma && library.atLeast(1, 16));
+  }
+
+  private boolean addGpuPage(CudaDriver gpu, MemoryKind kind, Optional<String> misfit) {
+    try {
+      if (misfit.isPresent() || !worker.supports(kind)) {
+        throw new MemoryException(misfit.orElse("this UCX has no CUDA module that loads"));
+      }
+      pages.add(new GpuMemory(gpu, kind), worker);
+      return true;
+    } catch (MemoryException e) {
+      problems.add(
+          "serves GPU memory through a staging buffer, because %s; use a recent CUDA build of UCX, such as the bundled one."
+              .formatted(e.getMessage()));
+      return false;
+    }
+  }
+
+  private @Nullable NicMemory openNic(long bytes, boolean couldHave) {
+    boolean standIn = Boolean.getBoolean(NIC_STAND_IN);
+    try {
+      if (!couldHave && !standIn) {
+        throw new IOException("it needs an active RDMA card and UCX 1.16 or newer");
+      }
+      return new NicMemory(worker, bytes, standIn);
+    } catch (IOException e) {
+      problems.add(
+          "goes on without NIC memory (%s); lower or unset spark.shuffle.faro.nic.size."
+              .formatted(e.getMessage()));
+      return null;
+    }
+  }
+}

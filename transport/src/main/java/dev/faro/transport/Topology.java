@@ -1,0 +1,94 @@
+package dev.faro.transport;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.faro.transport.library.RdmaCard;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What sysfs says of a host's RDMA cards and their way to a GPU.
+ *
+ * @param root the directory that holds {@code sys} and {@code proc}
+ */
+record Topology(Path root) {
+  /** The same in all containers of one host. */
+  long hostId() {
+    String boot = read(root.resolve("proc/sys/kernel/random/boot_id"));
+    return UUID.nameUUIDFromBytes(boot.getBytes(UTF_8)).getMostSignificantBits();
+  }
+
+  /** The cards to use: those that are up, and of them the nearest to the GPU if there is one. */
+  List<RdmaCard> cardsFor(@Nullable String gpuPciAddress) {
+    List<RdmaCard> cards = RdmaCard.listIn(cards()).stream().filter(RdmaCard::active).toList();
+    if (gpuPciAddress == null) {
+      return cards;
+    }
+    // CUDA may give the PCI domain more digits than sysfs does.
+    String name = gpuPciAddress.toLowerCase(Locale.ROOT).replaceFirst("^0+(?=\\p{XDigit}{4}:)", "");
+    Path gpu = real(root.resolve("sys/bus/pci/devices").resolve(name));
+    int best = cards.stream().mapToInt(card -> nearness(gpu, card)).max().orElse(0);
+    return cards.stream().filter(card -> nearness(gpu, card) == best).toList();
+  }
+
+  /** More for each bridge that the two share, and between root complexes for the same NUMA node. */
+  private int nearness(Path gpu, RdmaCard card) {
+    Path device = real(cards().resolve(card.name()).resolve("device"));
+    int shared = 0;
+    while (shared < Math.min(gpu.getNameCount(), device.getNameCount())
+        && gpu.getName(shared).equals(device.getName(shared))) {
+      shared++;
+    }
+    return 2 * shared
+        + (read(gpu.resolve("numa_node")).equals(read(device.resolve("numa_node"))) ? 1 : 0);
+  }
+
+  /** As UCX names them, such as {@code mlx5_0:1}. */
+  List<String> portsOf(List<RdmaCard> cards) {
+    List<String> ports = new ArrayList<>();
+    for (RdmaCard card : cards) {
+      String[] names = cards().resolve(card.name()).resolve("ports").toFile().list();
+      Stream.of(names == null ? new String[0] : names)
+          .sorted()
+          .forEach(port -> ports.add(card.name() + ":" + port));
+    }
+    return ports;
+  }
+
+  /** Through the peer-memory module, or through dma-buf, which only the open driver offers. */
+  boolean letsCardsReachGpus() {
+    return Stream.of(
+                "sys/module/nvidia_peermem",
+                "sys/module/nv_peer_mem",
+                "sys/kernel/mm/memory_peers/nv_mem")
+            .anyMatch(path -> Files.exists(root.resolve(path)))
+        || read(root.resolve("proc/driver/nvidia/version")).contains("Open Kernel Module");
+  }
+
+  private Path cards() {
+    return root.resolve("sys/class/infiniband");
+  }
+
+  private static Path real(Path link) {
+    try {
+      return link.toRealPath();
+    } catch (IOException absent) {
+      return link;
+    }
+  }
+
+  private static String read(Path file) {
+    try {
+      return Files.readString(file).strip();
+    } catch (IOException absent) {
+      return "";
+    }
+  }
+}
