@@ -88,6 +88,7 @@
               </filters>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+                  <mainClass>dev.faro.shuffle.cli.Main</mainClass>
                   <manifestEntries>
                     <Implementation-Title>Faro</Implementation-Title>
                     <Implementation-Version>${project.version}</Implementation-Version>

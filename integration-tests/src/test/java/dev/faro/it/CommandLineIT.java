@@ -1,0 +1,124 @@
+package dev.faro.it;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.faro.it.harness.Machine;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The jar as a command, with nothing else on its class path. */
+class CommandLineIT {
+  private static final String SIZES = Machine.hasGpu() ? "1,64,8192,8193,1m,64m" : "1,8193,1m";
+
+  private record Outcome(int status, String output) {}
+
+  @Test
+  void perfVerifiesGetsBetweenTwoProcessesAndNamesTheRoute() throws IOException {
+    Machine.assumeUcx();
+
+    assertVerified(run(Map.of(), "perf", "--sizes", SIZES), "(cma|shared memory).*");
+  }
+
+  @Test
+  void perfReadsFromAnOwnerThatWasStartedApart() throws IOException {
+    Machine.assumeUcx();
+    Process owner = start(Map.of("UCX_TLS", "tcp"), "perf", "--serve", "--sizes", SIZES);
+    try {
+      String token = owner.inputReader().readLine().split(" ", -1)[1];
+
+      assertVerified(run(Map.of(), "perf", "--peer", token, "--sizes", SIZES), "TCP");
+    } finally {
+      owner.getOutputStream().close();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "device, device, all, CUDA IPC",
+    "device, host, all, 'CUDA IPC, then a copy'",
+    "host, device, all, '(cma|shared).*, then a copy'",
+    "device, device, ^cuda_ipc, 'staged, then .*, then a copy'",
+    "device, host, ^cuda_ipc, 'staged, then [^,]*'",
+    "host, device, ^cuda_ipc, '(cma|shared).*, then a copy'",
+    "host, host, ^cuda_ipc, '(cma|shared).*'"
+  })
+  void perfMovesBytesBetweenHostAndGpu(String from, String to, String transports, String route)
+      throws IOException {
+    assumeTrue(Machine.hasGpu(), "this machine has no NVIDIA GPU");
+
+    assertVerified(
+        run(Map.of("UCX_TLS", transports), "perf", "--from", from, "--to", to, "--sizes", SIZES),
+        route);
+  }
+
+  @Test
+  @EnabledIfSystemProperty(
+      named = "faro.nvlink",
+      matches = "true",
+      disabledReason = "needs two GPUs joined by NVLink, and -Dfaro.nvlink=true")
+  void perfGetsFromAnotherGpu() throws IOException {
+    Process owner =
+        start(Map.of(), "perf", "--serve", "--from", "device", "--gpu", "1", "--sizes", SIZES);
+    try {
+      String token = owner.inputReader().readLine().split(" ", -1)[1];
+
+      assertVerified(
+          run(
+              Map.of(), "perf", "--peer", token, "--from", "device", "--to", "device", "--sizes",
+              SIZES),
+          "CUDA IPC");
+    } finally {
+      owner.getOutputStream().close();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "--sizes, 3t, 256m",
+    "--from, tape, 'host, device or managed'",
+    "--peer, AAAA, --serve",
+    "--speed, 3, --help"
+  })
+  void refusesABadOptionInOneLine(String name, String value, String cure) throws IOException {
+    Outcome outcome = run(Map.of(), "perf", name, value);
+
+    assertThat(outcome.status).isEqualTo(2);
+    assertThat(outcome.output).hasLineCount(1).contains(name, cure);
+  }
+
+  private static void assertVerified(Outcome outcome, String route) {
+    System.out.println(outcome.output);
+    assertThat(outcome.status).as(outcome.output).isZero();
+    assertThat(outcome.output.lines().filter(line -> line.contains("verified")))
+        .hasSize(SIZES.split(",", -1).length)
+        .allMatch(line -> line.matches(".* verified " + route));
+  }
+
+  private static Outcome run(Map<String, String> environment, String... words) throws IOException {
+    Process process = start(environment, words);
+    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+    return new Outcome(process.onExit().join().exitValue(), output);
+  }
+
+  private static Process start(Map<String, String> environment, String... words)
+      throws IOException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                System.getProperty("java.home") + "/bin/java",
+                "-jar",
+                System.getProperty("faro.jar")));
+    command.addAll(List.of(words));
+    ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+    builder.environment().putAll(environment);
+    return builder.start();
+  }
+}

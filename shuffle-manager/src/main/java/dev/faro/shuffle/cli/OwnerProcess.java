@@ -1,0 +1,52 @@
+package dev.faro.shuffle.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.faro.transport.PeerAddress;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+
+/** A {@link PerfOwner} in a second JVM on this host, which ends when this one lets go of it. */
+final class OwnerProcess implements AutoCloseable {
+  private final Process process;
+
+  OwnerProcess(PerfOptions options) throws IOException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+    ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
+        .filter(word -> word.startsWith("-D"))
+        .forEach(command::add);
+    command.addAll(List.of("-cp", System.getProperty("java.class.path"), Main.class.getName()));
+    command.addAll(options.forOwner());
+    process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+  }
+
+  /** Waits until it serves. UCX's own log lines may come before the token. */
+  PeerAddress address() throws IOException {
+    BufferedReader output = process.inputReader(UTF_8);
+    for (String line; (line = output.readLine()) != null; ) {
+      if (line.startsWith(Perf.TOKEN_PREFIX)) {
+        Thread echo = new Thread(() -> output.lines().forEach(System.err::println));
+        echo.setDaemon(true);
+        echo.start();
+        return PeerAddress.fromBytes(
+            Base64.getUrlDecoder().decode(line.substring(Perf.TOKEN_PREFIX.length())));
+      }
+      System.err.println(line);
+    }
+    throw new IOException("the second process did not start");
+  }
+
+  @Override
+  public void close() throws IOException {
+    process.getOutputStream().close();
+    var unused = process.onExit().completeOnTimeout(process, 10, SECONDS).join();
+  }
+}

@@ -1,0 +1,150 @@
+package dev.faro.shuffle.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.faro.memory.CudaDriver;
+import dev.faro.memory.Extent;
+import dev.faro.memory.GpuMemory;
+import dev.faro.memory.Gpus;
+import dev.faro.memory.HostMemory;
+import dev.faro.memory.MemoryBackend;
+import dev.faro.memory.MemoryException;
+import dev.faro.memory.MemoryKind;
+import dev.faro.memory.PinnedMemory;
+import dev.faro.memory.Pool;
+import dev.faro.memory.RawMemory;
+import dev.faro.memory.SlabRegistrar;
+import dev.faro.transport.Options;
+import dev.faro.transport.Transport;
+import dev.faro.transport.library.LibraryChoice;
+import dev.faro.transport.library.UcxLibrary;
+import dev.faro.transport.library.UcxUnavailableException;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What either process of {@code perf} has: UCX, perhaps a GPU, and regions with a known pattern.
+ */
+final class PerfEnd implements AutoCloseable {
+  private static final int CHUNK_BYTES = 4 << 20;
+
+  final UcxLibrary library;
+  final Transport transport;
+  final @Nullable CudaDriver gpu;
+
+  private final long regionBytes;
+  private final Pool chunks;
+
+  PerfEnd(PerfOptions options, boolean needsGpu, boolean likesGpu)
+      throws IOException, UcxUnavailableException {
+    Path scratch = Path.of(System.getProperty("java.io.tmpdir"));
+    gpu = needsGpu || likesGpu ? open(options.gpu(), scratch, needsGpu) : null;
+    library = UcxLibrary.load(LibraryChoice.AUTO, scratch);
+    boolean managed = options.from() == MemoryKind.MANAGED;
+    transport =
+        Transport.start(
+            library,
+            new Options(
+                "perf",
+                InetAddress.getByName(options.address()),
+                null,
+                gpu,
+                managed,
+                0,
+                Duration.ofMinutes(1)));
+    library.rdmaProblem().ifPresent(System.err::println);
+    transport.problems().forEach(problem -> System.err.println("Faro " + problem));
+    regionBytes = PerfOptions.LANES * options.laneBytes();
+    chunks = new Pool(backend(MemoryKind.HOST), 0, CHUNK_BYTES, SlabRegistrar.NONE, refusal -> {});
+  }
+
+  private static @Nullable CudaDriver open(int ordinal, Path scratch, boolean needed)
+      throws IOException {
+    try {
+      return Gpus.open(ordinal, scratch);
+    } catch (MemoryException e) {
+      if (needed) {
+        throw new IOException(
+            "cannot use a GPU: " + e.getMessage() + "; try --from host --to host", e);
+      }
+      return null;
+    }
+  }
+
+  private MemoryBackend backend(MemoryKind kind) {
+    if (kind == MemoryKind.HOST) {
+      return gpu == null ? new HostMemory() : new PinnedMemory(gpu);
+    }
+    return new GpuMemory(requireNonNull(gpu), kind);
+  }
+
+  /** Returns registered memory for all lanes, which lasts as long as the process. */
+  Extent region(MemoryKind kind) throws MemoryException {
+    SlabRegistrar registrar =
+        kind == MemoryKind.HOST || transport.supportsGpu()
+            ? transport::register
+            : SlabRegistrar.NONE;
+    return new Pool(backend(kind), 0, regionBytes, registrar, refusal -> {})
+        .allocatePastCap(regionBytes);
+  }
+
+  /** The bytes are there after {@link #awaitCopies}. */
+  void startCopy(Extent from, Extent to, long offset, long bytes) throws MemoryException {
+    if (gpu == null || (from.kind() == MemoryKind.HOST && to.kind() == MemoryKind.HOST)) {
+      RawMemory.copy(from.address() + offset, to.address() + offset, bytes);
+    } else {
+      gpu.startCopy(from.address() + offset, to.address() + offset, bytes);
+    }
+  }
+
+  void awaitCopies() throws MemoryException {
+    if (gpu != null) {
+      gpu.awaitCopies();
+    }
+  }
+
+  /** Writes the pattern, or its complement, from an offset that is a multiple of eight. */
+  void fill(Extent region, long offset, long bytes, boolean complement) throws MemoryException {
+    try (Extent chunk = chunks.allocatePastCap(CHUNK_BYTES)) {
+      for (long done = 0; done < bytes; done += CHUNK_BYTES) {
+        int step = (int) Math.min(CHUNK_BYTES, bytes - done);
+        pattern(chunk, offset + done, step, complement);
+        region.write(chunk.address(), offset + done, step);
+      }
+    }
+  }
+
+  boolean holdsPattern(Extent region, long offset, long bytes) throws MemoryException {
+    try (Extent expected = chunks.allocatePastCap(CHUNK_BYTES);
+        Extent found = chunks.allocatePastCap(CHUNK_BYTES)) {
+      for (long done = 0; done < bytes; done += CHUNK_BYTES) {
+        int step = (int) Math.min(CHUNK_BYTES, bytes - done);
+        region.read(offset + done, found.address(), step);
+        if (pattern(expected, offset + done, step, false)
+                .mismatch(RawMemory.view(found.address(), step))
+            >= 0) {
+          return false;
+        }
+      }
+      return true;
+    }
+  }
+
+  private static ByteBuffer pattern(Extent chunk, long offset, int bytes, boolean complement) {
+    ByteBuffer words = RawMemory.view(chunk.address(), CHUNK_BYTES);
+    for (int at = 0; at < bytes; at += Long.BYTES) {
+      long word = (offset + at + 1) * 0x9e3779b97f4a7c15L;
+      words.putLong(at, complement ? ~word : word);
+    }
+    return words.limit(bytes);
+  }
+
+  @Override
+  public void close() {
+    transport.close();
+  }
+}

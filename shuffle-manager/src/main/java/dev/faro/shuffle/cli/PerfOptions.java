@@ -1,0 +1,132 @@
+package dev.faro.shuffle.cli;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.faro.memory.MemoryKind;
+import dev.faro.memory.Pool;
+import dev.faro.transport.PeerAddress;
+import java.util.ArrayDeque;
+import java.util.Base64;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The command line of {@code perf}. */
+record PerfOptions(
+    MemoryKind from,
+    MemoryKind to,
+    List<Integer> sizes,
+    int gpu,
+    String address,
+    boolean serve,
+    @Nullable PeerAddress peer) {
+  /** So many pulls are in flight, each in its own part of the memory. */
+  static final int LANES = 4;
+
+  private static final int MAX_SIZE_BYTES = 256 << 20;
+  private static final Pattern SIZE = Pattern.compile("(\\d{1,9})([km]?)");
+
+  static PerfOptions parse(List<String> words) {
+    Map<String, String> values =
+        new HashMap<>(
+            Map.of(
+                "--from",
+                "host",
+                "--to",
+                "host",
+                "--sizes",
+                "4k,64k,1m,16m,64m",
+                "--gpu",
+                "0",
+                "--address",
+                "127.0.0.1",
+                "--peer",
+                ""));
+    boolean serve = false;
+    for (Deque<String> rest = new ArrayDeque<>(words); !rest.isEmpty(); ) {
+      String name = rest.remove();
+      if (name.equals("--serve")) {
+        serve = true;
+      } else if (!values.containsKey(name)) {
+        throw new IllegalArgumentException(
+            "unknown option '" + name + "'; --help lists the options");
+      } else if (rest.isEmpty()) {
+        throw new IllegalArgumentException(name + " needs a value");
+      } else {
+        values.put(name, rest.remove());
+      }
+    }
+    Function<String, MemoryKind> kind = text -> MemoryKind.valueOf(text.toUpperCase(Locale.ROOT));
+    return new PerfOptions(
+        read(values, "--from", "host, device or managed", kind),
+        read(values, "--to", "host, device or managed", kind),
+        read(
+            values,
+            "--sizes",
+            "sizes from 1 to 256m, such as 64,8k,1m",
+            text -> Stream.of(text.split(",", -1)).map(PerfOptions::size).toList()),
+        read(values, "--gpu", "an ordinal", Integer::parseUnsignedInt),
+        requireNonNull(values.get("--address")),
+        serve,
+        "".equals(values.get("--peer"))
+            ? null
+            : read(
+                values,
+                "--peer",
+                "the token that --serve prints",
+                text -> PeerAddress.fromBytes(Base64.getUrlDecoder().decode(text))));
+  }
+
+  private static <T> T read(
+      Map<String, String> values, String name, String accepted, Function<String, T> parser) {
+    try {
+      return parser.apply(values.get(name));
+    } catch (IllegalArgumentException ignored) {
+      throw new IllegalArgumentException(
+          "%s is '%s', but must be %s".formatted(name, values.get(name), accepted));
+    }
+  }
+
+  private static int size(String text) {
+    Matcher size = SIZE.matcher(text.toLowerCase(Locale.ROOT));
+    long bytes =
+        size.matches()
+            ? Long.parseLong(size.group(1))
+                << (size.group(2).isEmpty() ? 0 : size.group(2).equals("k") ? 10 : 20)
+            : 0;
+    if (bytes < 1 || bytes > MAX_SIZE_BYTES) {
+      throw new IllegalArgumentException(text);
+    }
+    return (int) bytes;
+  }
+
+  /** On the GPU one get is over before the next request is answered, so a pull holds several. */
+  long laneBytes() {
+    return Pool.align(Math.max(4 << 20, Collections.max(sizes)))
+        * (from == MemoryKind.DEVICE ? 4 : 1);
+  }
+
+  /** The options with which to start the owner. */
+  List<String> forOwner() {
+    return List.of(
+        "perf",
+        "--serve",
+        "--from",
+        from.name(),
+        "--gpu",
+        Integer.toString(gpu),
+        "--address",
+        address,
+        "--sizes",
+        sizes.stream().map(Object::toString).collect(joining(",")));
+  }
+}

@@ -1,0 +1,95 @@
+package dev.faro.shuffle.cli;
+
+import dev.faro.memory.Extent;
+import dev.faro.memory.MemoryException;
+import dev.faro.memory.MemoryKind;
+import dev.faro.transport.Server;
+import dev.faro.transport.library.UcxUnavailableException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Serves the pattern, staged where the reader's gets cannot reach it. A request is an i64 offset,
+ * an i32 size and an i32 count; the reply is one byte, 1 if the bytes were staged.
+ */
+final class PerfOwner implements Server {
+  private static final int REQUEST_BYTES = 16;
+
+  private final PerfEnd end;
+  private final Extent source;
+  private final ExecutorService copiers = Executors.newFixedThreadPool(PerfOptions.LANES);
+  private @Nullable Extent staging;
+
+  private PerfOwner(PerfEnd end, Extent source) {
+    this.end = end;
+    this.source = source;
+  }
+
+  static void run(PerfOptions options) throws IOException, UcxUnavailableException {
+    try (PerfEnd end = new PerfEnd(options, options.from() != MemoryKind.HOST, false)) {
+      Extent source = end.region(options.from());
+      end.fill(source, 0, source.length(), false);
+      end.transport.serve(new PerfOwner(end, source));
+      System.out.println(
+          Perf.TOKEN_PREFIX
+              + Base64.getUrlEncoder()
+                  .withoutPadding()
+                  .encodeToString(end.transport.address().toBytes()));
+      System.in.transferTo(OutputStream.nullOutputStream());
+    }
+  }
+
+  static byte[] request(long offset, int size, int count) {
+    return ByteBuffer.allocate(REQUEST_BYTES).putLong(offset).putInt(size).putInt(count).array();
+  }
+
+  @Override
+  public void serve(byte[] request, Responder responder) {
+    ByteBuffer in = ByteBuffer.wrap(Arrays.copyOf(request, REQUEST_BYTES));
+    long offset = in.getLong();
+    int size = in.getInt();
+    int count = in.getInt();
+    if (offset < 0
+        || size < 1
+        || count < 1
+        || count > Perf.MAX_GETS_PER_PULL
+        || (long) size * count > source.length() - offset) {
+      responder.refuse("it was started with other --sizes or another --from");
+    } else if (responder.reaches(source.slab())) {
+      responder.offer(new byte[] {0}, ranges(source, offset, size, count), () -> {});
+    } else {
+      copiers.execute(() -> stage(offset, size, count, responder));
+    }
+  }
+
+  private void stage(long offset, int size, int count, Responder responder) {
+    try {
+      end.startCopy(source, staging(), offset, (long) size * count);
+      end.awaitCopies();
+      responder.offer(new byte[] {1}, ranges(staging(), offset, size, count), () -> {});
+    } catch (MemoryException e) {
+      responder.refuse(e.toString());
+    }
+  }
+
+  private synchronized Extent staging() throws MemoryException {
+    if (staging == null) {
+      staging = end.region(MemoryKind.HOST);
+    }
+    return staging;
+  }
+
+  private static List<Range> ranges(Extent region, long offset, int size, int count) {
+    return IntStream.range(0, count)
+        .mapToObj(i -> new Range(region, offset + (long) i * size, size))
+        .toList();
+  }
+}
