@@ -29,21 +29,31 @@ record BenchOptions(
     ClusterSpec cluster =
         ClusterSpec.parse(arguments, Math.max(2, machineCores / 4), machineCores, Map.of());
     List<Workload> all =
-        workloads((long) arguments.count("--rows-per-core", 1, 2_000_000) * cluster.totalCores());
+        workloads(
+            (long) arguments.count("--rows-per-core", 1, 2_000_000) * cluster.totalCores(),
+            cluster.totalCores());
     return new BenchOptions(
         cluster,
         arguments.has("--no-tuned")
             ? List.of(Contender.STOCK, Contender.FARO)
             : List.of(Contender.STOCK, Contender.TUNED, Contender.FARO),
-        arguments.text("--workloads").map(names -> select(all, names)).orElse(all),
+        arguments
+            .text("--workloads")
+            .map(names -> select(all, names))
+            .orElse(all.stream().filter(Workload::isDefault).toList()),
         arguments.count("--warmups", 0, 2),
         arguments.count("--repeats", 1, 3),
         arguments.text("--json").map(Path::of));
   }
 
-  private static List<Workload> workloads(long rows) {
+  private static List<Workload> workloads(long rows, int cores) {
     return List.of(
-        new Repartition(64, rows), new Repartition(200, rows), new Repartition(1000, rows));
+        new Repartition(64, rows),
+        new Repartition(200, rows),
+        new Repartition(1000, rows),
+        new DeviceBlocks("device-64k", 64 << 10, cores),
+        new DeviceBlocks("device-1m", 1 << 20, cores),
+        new DeviceBlocks("device-16m", 16 << 20, cores));
   }
 
   private static List<Workload> select(List<Workload> all, String names) {

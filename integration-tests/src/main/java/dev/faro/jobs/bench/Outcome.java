@@ -22,6 +22,7 @@ record Outcome(
     long shuffledBytes,
     String tier,
     String route,
+    long stagedBytes,
     boolean correct,
     List<Measurement> runs) {
 
@@ -43,6 +44,7 @@ record Outcome(
         mean.shuffledBytes(),
         mean.tier(),
         mean.route(),
+        mean.counter("serve.bytes.staged"),
         correct,
         runs);
   }
@@ -58,6 +60,7 @@ record Outcome(
             "/ Faro",
             "shuffled",
             "result",
+            "staged",
             "tier",
             "route");
     for (Outcome each : outcomes) {
@@ -70,6 +73,7 @@ record Outcome(
           Table.decimal(each.cpuOverFaro),
           Table.bytes(each.shuffledBytes),
           each.correct ? "right" : "WRONG",
+          Table.bytes(each.stagedBytes),
           each.tier,
           each.route);
     }
