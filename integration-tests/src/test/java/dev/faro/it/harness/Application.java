@@ -43,7 +43,12 @@ public final class Application {
   public void assertDropLeavesNothing() {
     call(Driver::dropShuffles);
     for (String gauge :
-        List.of("leases.open", "pool.host.usedBytes", "pool.device.usedBytes", "disk.usedBytes")) {
+        List.of(
+            "leases.open",
+            "pool.host.usedBytes",
+            "pool.device.usedBytes",
+            "pool.managed.usedBytes",
+            "disk.usedBytes")) {
       Await.until(gauge + " is 0", () -> call(Driver::counters).get(gauge), left -> left == 0);
     }
     Await.until("no file is left", this::blockFiles, List::isEmpty);

@@ -3,18 +3,21 @@ package dev.faro.it.harness;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
 import org.apache.spark.MapOutputTrackerMaster;
+import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.rdd.ShuffledRDD;
 import org.apache.spark.shuffle.sort.SortShuffleManager;
 import org.apache.spark.sql.SparkSession;
 import scala.Function1;
@@ -88,23 +91,37 @@ public final class Driver {
 
   /** Runs a task once on each executor of a cluster, and returns its values by executor id. */
   public <T> Map<String, T> onEachExecutor(Task<T> task) {
+    Map<String, T> values = new TreeMap<>();
+    together(executors)
+        .map(slot -> Map.of(SparkEnv.get().executorId(), task.call()))
+        .collect()
+        .forEach(values::putAll);
+    return values;
+  }
+
+  /** Returns the numbers below a count, whose tasks run at once and so each on another executor. */
+  public JavaRDD<Integer> together(int count) {
     SparkContext sc = context.sc();
     Await.until(
         "all executors have registered",
         Duration.ofMinutes(2),
         () -> sc.maxNumConcurrentTasks(sc.resourceProfileManager().defaultResourceProfile()),
-        slots -> slots == executors);
+        slots -> slots >= count);
     // A barrier stage takes all its slots at once, and each executor has one.
-    JavaRDD<Integer> slots = context.parallelize(Collections.nCopies(executors, 0), executors);
+    JavaRDD<Integer> slots = context.parallelize(IntStream.range(0, count).boxed().toList(), count);
     Function1<Iterator<Integer>, Iterator<Integer>> same =
         (Function1<Iterator<Integer>, Iterator<Integer>> & Serializable) items -> items;
-    Map<String, T> values = new TreeMap<>();
-    slots
-        .wrapRDD(slots.rdd().barrier().mapPartitions(same, false, slots.classTag()))
-        .map(slot -> Map.of(SparkEnv.get().executorId(), task.call()))
-        .collect()
-        .forEach(values::putAll);
-    return values;
+    return slots.wrapRDD(slots.rdd().barrier().mapPartitions(same, false, slots.classTag()));
+  }
+
+  /** Runs the map stage of a shuffle, and returns the shuffle's id. */
+  public int runMaps(JavaPairRDD<?, ?> shuffled) throws Exception {
+    Object dependencies = ShuffledRDD.class.getMethod("dependencies").invoke(shuffled.rdd());
+    var dependency =
+        (ShuffleDependency<?, ?, ?>)
+            ((scala.collection.Iterable<?>) dependencies).iterator().next();
+    context.sc().submitMapStage(dependency).get();
+    return dependency.shuffleId();
   }
 
   public List<Integer> shuffleIds() {

@@ -11,7 +11,6 @@ import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.Partition;
-import org.apache.spark.ShuffleDependency;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
@@ -99,10 +98,7 @@ public record Pairs(int maps, int recordsPerMap, int reducers, Values values, bo
 
   private Map<String, Digest> readOnEachExecutor(Driver driver) throws Exception {
     JavaPairRDD<Integer, byte[]> shuffled = shuffle(driver);
-    Object dependencies = ShuffledRDD.class.getMethod("dependencies").invoke(shuffled.rdd());
-    Object dependency = ((scala.collection.Iterable<?>) dependencies).iterator().next();
-    driver.context().sc().submitMapStage((ShuffleDependency<?, ?, ?>) dependency).get();
-
+    driver.runMaps(shuffled);
     JavaRDD<Digest> parts = digests(shuffled);
     List<Partition> partitions = new ArrayList<>(parts.partitions());
     return driver.onEachExecutor(

@@ -44,6 +44,11 @@ public record Setup(String name, int executors, Map<String, String> settings)
     return new Setup(name, executors, Map.copyOf(changed));
   }
 
+  /** Appends to a setting that is a list. */
+  Setup add(String key, String separator, String value) {
+    return set(key, settings.containsKey(key) ? settings.get(key) + separator + value : value);
+  }
+
   /** Sets one of Faro's own settings. */
   public Setup faro(String key, String value) {
     return set("spark.shuffle.faro." + key, value);

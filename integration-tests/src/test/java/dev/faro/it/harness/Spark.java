@@ -15,6 +15,8 @@ public enum Spark {
    */
   private static final Map<String, DriverProcess> DRIVERS = new HashMap<>();
 
+  static final String STANDARD = "standard";
+
   final String version;
   final String scalaVersion;
 
@@ -25,7 +27,7 @@ public enum Spark {
 
   /** Returns the shared cluster with default settings, where any fallback is an error. */
   public Application standard() {
-    return driver("standard").application(Setup.cluster("standard").required());
+    return driver(STANDARD).application(Setup.cluster("standard").required());
   }
 
   /** Returns an application with this setup. It lasts until another setup is asked for. */

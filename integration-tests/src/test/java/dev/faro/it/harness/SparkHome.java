@@ -43,10 +43,12 @@ final class SparkHome {
       """;
 
   private final Spark spark;
+  private final String role;
   private final Path root;
 
   SparkHome(Spark spark, String role) throws IOException {
     this.spark = spark;
+    this.role = role;
     Path logs = Files.createDirectories(Suite.path("faro.logs"));
     String prefix = "spark-" + spark.version + "-" + role + "-";
     int run = 1;
@@ -65,7 +67,8 @@ final class SparkHome {
     List<String> command = new ArrayList<>(List.of(jdkTool("java"), "-Xmx1g"));
     command.addAll(moduleOptions());
     command.addAll(jvmOptions());
-    command.addAll(List.of("-cp", testClassPath() + ":conf:" + root.resolve("jars") + "/*"));
+    command.addAll(
+        List.of("-cp", testClassPath() + ":conf:" + faroForJobs() + root.resolve("jars") + "/*"));
     command.add("org.apache.spark.deploy.SparkSubmit");
     command.addAll(List.of("--jars", Suite.path("faro.jar").toString()));
     command.addAll(List.of("--class", main.getName(), "spark-internal", argument));
@@ -85,8 +88,8 @@ final class SparkHome {
     String faro = spark.needsExecutorClassPath() ? ":" + Suite.path("faro.jar") : "";
     return setup
         .set("spark.local.dir", root.resolve("scratch").toString())
-        .set("spark.executor.extraClassPath", testClassPath() + faro)
-        .set("spark.executor.extraJavaOptions", String.join(" ", jvmOptions()));
+        .add("spark.executor.extraClassPath", ":", testClassPath() + faro)
+        .add("spark.executor.extraJavaOptions", " ", String.join(" ", jvmOptions()));
   }
 
   Logs logs(Setup setup, String applicationId, long driverLogStart) {
@@ -146,6 +149,11 @@ final class SparkHome {
         .map(type -> FileUtils.toFile(type.getProtectionDomain().getCodeSource().getLocation()))
         .map(File::getPath)
         .collect(joining(":"));
+  }
+
+  /** Jobs that name Faro's API need it beside them; others show that {@code --jars} is enough. */
+  private String faroForJobs() {
+    return role.equals(Spark.STANDARD) ? "" : Suite.path("faro.jar") + ":";
   }
 
   private static String jdkTool(String name) {
