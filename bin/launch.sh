@@ -65,7 +65,7 @@ launch() {
   is_built || build
   # In the C locale, Java cannot open a file whose name is not ASCII.
   [[ $(locale charmap 2>/dev/null) != ANSI_X3.4-1968 ]] || export LC_ALL=C.UTF-8
-  exec "$java" -cp "$jobs_jar:$spark_home/jars/*" \
+  exec "$java" -cp "$jobs_jar:$faro_jar:$spark_home/jars/*" \
     -Dlog4j2.configurationFile=classpath:dev/faro/jobs/cluster/log4j2.properties \
     -Dspark.home="$spark_home" -Dfaro.jar="$faro_jar" -Dfaro.jobs.jar="$jobs_jar" "$main" "$@"
 }

@@ -19,7 +19,7 @@ import java.util.Set;
  * One active message. Numbers are big-endian, and {@code bytes} is a u32 length and that many.
  *
  * <pre>
- * message  u8 version, u64 sender, u64 receiver, u64 pull, u8 type, then by type:
+ * message  u8 version, u64 sender, u64 receiver, u64 pull, u8 type, body, u32 CRC32C of all that
  * 0 ask      u8 flags (1 probe, 2 over RDMA), u8 a bit for each memory kind that may be offered,
  *            bytes sender's address, bytes request
  * 1 offer    bytes reply,
@@ -89,7 +89,7 @@ record Message(long sender, long receiver, long pull, Body body) {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return bytes.toByteArray();
+    return Seal.add(bytes.toByteArray());
   }
 
   private static void write(DataOutputStream out, Offered offered) throws IOException {
@@ -116,7 +116,10 @@ record Message(long sender, long receiver, long pull, Body body) {
   }
 
   static Message decode(byte[] bytes) throws ProtocolException {
-    ByteBuffer in = ByteBuffer.wrap(bytes);
+    ByteBuffer in = Seal.remove(bytes);
+    if (in == null) {
+      throw new ProtocolException("it fails its checksum");
+    }
     try {
       int version = in.get();
       require(

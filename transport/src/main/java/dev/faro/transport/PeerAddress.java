@@ -7,7 +7,7 @@ import java.util.Arrays;
  * How to reach one worker. As bytes, with big-endian numbers:
  *
  * <pre>
- * u64 id, u64 application, u64 host, u8 abilities, UCX's own address
+ * u64 id, u64 application, u64 host, u8 abilities, UCX's own address, u32 CRC32C
  * </pre>
  */
 public final class PeerAddress {
@@ -27,25 +27,26 @@ public final class PeerAddress {
 
   /** Reads what {@link #toBytes} wrote. */
   public static PeerAddress fromBytes(byte[] bytes) {
-    if (bytes.length <= HEADER_BYTES) {
-      throw new IllegalArgumentException("A UCX address cannot have " + bytes.length + " bytes");
+    ByteBuffer in = Seal.remove(bytes);
+    if (in == null || in.remaining() <= HEADER_BYTES) {
+      throw new IllegalArgumentException("its UCX address is damaged");
     }
-    ByteBuffer in = ByteBuffer.wrap(bytes);
     return new PeerAddress(
         in.getLong(),
         in.getLong(),
         Abilities.of(in.getLong(), in.get()),
-        Arrays.copyOfRange(bytes, HEADER_BYTES, bytes.length));
+        Arrays.copyOfRange(bytes, HEADER_BYTES, in.limit()));
   }
 
   public byte[] toBytes() {
-    return ByteBuffer.allocate(HEADER_BYTES + ucx.length)
-        .putLong(id)
-        .putLong(application)
-        .putLong(abilities.host())
-        .put(abilities.flags())
-        .put(ucx)
-        .array();
+    return Seal.add(
+        ByteBuffer.allocate(HEADER_BYTES + ucx.length)
+            .putLong(id)
+            .putLong(application)
+            .putLong(abilities.host())
+            .put(abilities.flags())
+            .put(ucx)
+            .array());
   }
 
   /** A random number, which tells this worker from any successor. */

@@ -5,6 +5,7 @@ import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
 import dev.faro.memory.Slab;
 import dev.faro.transport.ucx.Link;
+import dev.faro.transport.ucx.Sighting;
 import dev.faro.transport.ucx.UcxWorker;
 import java.util.EnumMap;
 import java.util.List;
@@ -53,8 +54,8 @@ final class ProbePages {
     return page == null ? List.of() : List.of(new Target(kind, page.address(), BYTES, page));
   }
 
-  boolean confirms(Route route, Link seen) {
-    return route.isConfirmedBy(seen) || (standIn && seen != Link.OTHER);
+  boolean confirms(Route route, Sighting seen) {
+    return route.isConfirmedBy(seen) || (standIn && seen.link() != Link.OTHER);
   }
 
   /** Only once the worker is gone. */

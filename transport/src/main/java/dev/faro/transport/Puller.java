@@ -2,6 +2,7 @@ package dev.faro.transport;
 
 import dev.faro.memory.MemoryKind;
 import dev.faro.transport.ucx.Link;
+import dev.faro.transport.ucx.Sighting;
 import dev.faro.transport.ucx.UcxEndpoint;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -38,7 +39,7 @@ final class Puller {
   private final ProbePages pages;
   private final Map<Long, Pull> asked = new HashMap<>();
   private final Queue<Pull> waiting = new ArrayDeque<>();
-  private final Map<Route, Link> links = new HashMap<>();
+  private final Map<Route, Sighting> links = new HashMap<>();
   private boolean probing;
   private @Nullable String failure;
 
@@ -60,7 +61,7 @@ final class Puller {
       long id = IDS.incrementAndGet();
       asked.put(id, pull);
       byte[] request = probing ? new byte[0] : pull.order.request();
-      boolean overRdma = links.get(Route.HOST) == Link.RDMA;
+      boolean overRdma = linkOf(Route.HOST) == Link.RDMA;
       peer.send(id, new Message.Ask(probing, overRdma, pull.routes.keySet(), selfAddress, request));
     }
   }
@@ -75,7 +76,7 @@ final class Puller {
       if (route == null) {
         continue;
       }
-      Link link = links.get(route);
+      Sighting link = links.get(route);
       if (link == null) {
         pull.routes.clear();
         pull.routes.put(source, route);
@@ -86,6 +87,10 @@ final class Puller {
         pull.routes.put(source, route);
       }
     }
+  }
+
+  private Link linkOf(Route route) {
+    return links.getOrDefault(route, Sighting.NOTHING).link();
   }
 
   void onOffer(long id, Message.Offered offer) {
@@ -116,7 +121,7 @@ final class Puller {
     pull.getsOut = steps.size();
     for (Scatter.Step step : steps) {
       Target target = step.target();
-      Link link = links.getOrDefault(step.route(), Link.OTHER);
+      Link link = linkOf(step.route());
       gets.add(
           new Pulled.Get(
               step.offset(),
@@ -147,7 +152,7 @@ final class Puller {
   /** Containers on one host may not see each other's GPU, and can still exchange staged bytes. */
   private void onError(Pull pull, String reason) {
     if (pull.probing && !pull.routes.containsValue(Route.HOST)) {
-      pull.routes.values().forEach(route -> links.put(route, Link.OTHER));
+      pull.routes.values().forEach(route -> links.put(route, Sighting.NOTHING));
     } else {
       peer.fail(reason);
     }
@@ -158,7 +163,7 @@ final class Puller {
       pull.result.completeExceptionally(new IOException(failure));
     } else if (pull.probing) {
       asked.remove(id);
-      pull.routes.values().forEach(route -> links.putIfAbsent(route, Link.OTHER));
+      pull.routes.values().forEach(route -> links.putIfAbsent(route, Sighting.NOTHING));
       pull.probing = false;
       probing = false;
       List<Pull> ready = Stream.concat(Stream.of(pull), waiting.stream()).toList();

@@ -2,6 +2,7 @@ package dev.faro.transport;
 
 import dev.faro.memory.MemoryKind;
 import dev.faro.transport.ucx.Link;
+import dev.faro.transport.ucx.Sighting;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +39,8 @@ record Route(MemoryKind source, MemoryKind landing) {
   }
 
   /** Whether the link that a probe was seen to take bears the choice out. */
-  boolean isConfirmedBy(Link link) {
-    return equals(HOST) || link == Link.RDMA || link == Link.CUDA_IPC;
+  boolean isConfirmedBy(Sighting seen) {
+    return equals(HOST)
+        || (!seen.emulated() && (seen.link() == Link.RDMA || seen.link() == Link.CUDA_IPC));
   }
 }

@@ -62,6 +62,10 @@ final class Switchboard {
       throw new IOException("the peer belongs to another application");
     }
     Peer peer = peers.get(address.id());
+    if (peer != null && peer.endpoint.isDraining()) {
+      // When it goes, UCX unmaps all of that peer's GPU memory (uct_cuda_ipc_ep_t's cleanup).
+      throw new IOException("the last connection to the peer is still closing");
+    }
     if (peer == null || peer.hasFailed()) {
       peer = new Peer(worker, self, address, pages);
       peers.put(address.id(), peer);
@@ -125,7 +129,7 @@ final class Switchboard {
         scheduleSweep();
       }
     }
-    peers.values().removeIf(Peer::hasFailed);
+    peers.values().removeIf(peer -> peer.hasFailed() && !peer.endpoint.isDraining());
   }
 
   void close() {

@@ -45,6 +45,11 @@ final class UcxConfig {
       config.put("MODULES", "^cuda");
     }
     config.keySet().removeIf(key -> environment.containsKey("UCX_" + key));
+    if (gpu) {
+      // UCX takes what its cache has not seen for host memory, whatever type a get names, and would
+      // memcpy into an unregistered target on the GPU (ucp_memory_detect_internal).
+      config.put("MEMTYPE_CACHE", "n");
+    }
     if (networkDevices.isEmpty()) {
       // No variable may open a port here. System V segments would admit the user's whole group.
       config.put("TLS", gpu ? "self,posix,cma,cuda" : "self,posix,cma");

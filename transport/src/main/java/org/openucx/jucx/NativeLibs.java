@@ -18,7 +18,7 @@ public final class NativeLibs {
   /** Called by jucx's classes as they initialize. Faro has loaded UCX by then; others may not. */
   public static void load() {
     try {
-      UcxLibrary.load(LibraryChoice.AUTO, Path.of(System.getProperty("java.io.tmpdir")));
+      UcxLibrary.load(LibraryChoice.AUTO, Path.of(System.getProperty("java.io.tmpdir")), true);
     } catch (UcxUnavailableException e) {
       throw new LinkageError(e.getMessage(), e);
     }

@@ -54,7 +54,7 @@ class MessageTest {
                 new byte[0]));
 
     assertThat(HexFormat.of().formatHex(ask.encode()))
-        .isEqualTo("01%016x%016x%016x".formatted(1, 2, 3) + "000205" + "0000000109" + "00000000");
+        .startsWith("01%016x%016x%016x".formatted(1, 2, 3) + "000205" + "0000000109" + "00000000");
   }
 
   @Property(seed = "1", tries = 200)
@@ -74,9 +74,11 @@ class MessageTest {
   void neverLocatesBytesOutsideASlab(
       @ForAll("messages") Message message, @ForAll @IntRange int at, @ForAll byte value) {
     byte[] bytes = message.encode();
+    // With a right checksum, so that the checks behind it are reached.
+    bytes = Arrays.copyOf(bytes, bytes.length - Integer.BYTES);
     bytes[at % bytes.length] = value;
     try {
-      if (Message.decode(bytes).body() instanceof Message.Offered offer) {
+      if (Message.decode(Seal.add(bytes)).body() instanceof Message.Offered offer) {
         for (Message.Stretch stretch : offer.stretches()) {
           long length = offer.slabs().get(stretch.slabIndex()).length();
           assertThat(stretch.offset()).isBetween(0L, length - stretch.length());
@@ -85,5 +87,23 @@ class MessageTest {
     } catch (ProtocolException refused) {
       assertThat(refused).hasMessageMatching("(it|its|a|an) .*");
     }
+  }
+
+  @Property(seed = "17", tries = 500)
+  void aFlippedBitInAMessageOrAnAddressIsRefused(
+      @ForAll("messages") Message message, @ForAll @IntRange int bit) {
+    byte[] bytes = message.encode();
+    byte[] address = new PeerAddress(1, 2, Abilities.of(3, 4), new byte[40]).toBytes();
+    bytes[bit / 8 % bytes.length] ^= (byte) (1 << bit % 8);
+    address[bit / 8 % address.length] ^= (byte) (1 << bit % 8);
+
+    assertThatThrownBy(() -> Message.decode(bytes)).hasMessageContaining("checksum");
+    assertThatThrownBy(() -> PeerAddress.fromBytes(address)).hasMessageContaining("damaged");
+  }
+
+  @Test
+  void anotherVersionIsRefusedInWords() {
+    assertThatThrownBy(() -> Message.decode(Seal.add(new byte[] {Message.VERSION + 1})))
+        .hasMessageContaining("the same jar");
   }
 }

@@ -53,7 +53,7 @@ final class Owner implements AutoCloseable {
         Duration.ofMillis(Long.parseLong(System.getenv().getOrDefault("LEASE_MILLIS", "60000")));
     Path scratch = Path.of(System.getProperty("java.io.tmpdir"));
     return Transport.start(
-        UcxLibrary.load(LibraryChoice.AUTO, scratch),
+        UcxLibrary.load(LibraryChoice.AUTO, scratch, false),
         new Options(
             application, InetAddress.getLoopbackAddress(), null, null, false, nicBytes, lease));
   }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.faro.memory.MemoryKind;
 import dev.faro.transport.ucx.Link;
+import dev.faro.transport.ucx.Sighting;
 import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -58,9 +59,13 @@ class RouteTest {
   void aProbeThatWasEmulatedRulesAGpuRouteOut() {
     Route device = new Route(MemoryKind.DEVICE, MemoryKind.DEVICE);
 
-    assertThat(Stream.of(Link.values()).filter(device::isConfirmedBy))
+    assertThat(
+            Stream.of(Link.values())
+                .filter(link -> device.isConfirmedBy(new Sighting(link, false))))
         .containsOnly(Link.RDMA, Link.CUDA_IPC);
-    assertThat(Link.values()).allMatch(Route.HOST::isConfirmedBy);
+    assertThat(Link.values())
+        .noneMatch(link -> device.isConfirmedBy(new Sighting(link, true)))
+        .allMatch(link -> Route.HOST.isConfirmedBy(new Sighting(link, true)));
   }
 
   @Property(seed = "13", tries = 100)

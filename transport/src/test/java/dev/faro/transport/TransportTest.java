@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -240,6 +241,32 @@ class TransportTest {
       }
       assertThat(new String(pull(owner, "problems", target, 30).get().reply(), UTF_8))
           .contains(problems);
+    }
+  }
+
+  @Test
+  void closingWithGetsInFlightEndsThemAllAndTheOwnersLeases() throws Exception {
+    try (Owner owner = new Owner(Map.of())) {
+      for (int round = 0; round < 20; round++) {
+        Transport reader = Owner.startTransport("test");
+        Pool targets = Owner.pool(reader);
+        Extent target = targets.tryAllocate(Owner.BYTES);
+        List<CompletableFuture<Pulled>> pulls =
+            Stream.generate(() -> reader.pull(owner.address, order("swap", target, true, 30)))
+                .limit(50)
+                .toList();
+        pulls.get(0).get();
+
+        reader.close();
+
+        assertThat(pulls).allMatch(CompletableFuture::isDone);
+        target.close();
+        targets.close();
+      }
+      Extent target = pool.tryAllocate(64);
+      while (pull(owner, "leases", target, 30).get().reply().length > 0) {
+        Thread.sleep(100);
+      }
     }
   }
 }

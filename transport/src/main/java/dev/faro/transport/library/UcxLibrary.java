@@ -28,10 +28,11 @@ public final class UcxLibrary {
    *
    * @param scratchRoot where to make a private directory for native files, which is removed at
    *     exit; {@code java.io.tmpdir} serves if this one cannot be written or is mounted noexec
+   * @param gpu whether to load the CUDA module, which initialises the driver
    */
-  public static UcxLibrary load(LibraryChoice choice, Path scratchRoot)
+  public static UcxLibrary load(LibraryChoice choice, Path scratchRoot, boolean gpu)
       throws UcxUnavailableException {
-    return LOADER.load(choice, scratchRoot);
+    return LOADER.load(choice, scratchRoot, gpu);
   }
 
   /** Returns "bundled" or "system". */

@@ -36,7 +36,7 @@ final class UcxLoader {
     this.bundle = bundle;
   }
 
-  synchronized UcxLibrary load(LibraryChoice choice, Path scratchRoot)
+  synchronized UcxLibrary load(LibraryChoice choice, Path scratchRoot, boolean gpu)
       throws UcxUnavailableException {
     if (library != null) {
       return library;
@@ -54,7 +54,7 @@ final class UcxLoader {
       linker = startLinker(directory);
     }
     if (opened == null) {
-      opened = openUcp(choice, directory, linker);
+      opened = openUcp(choice, gpu, directory, linker);
     }
     UcxVersion version = checkedVersion(opened);
     loadJucx(directory);
@@ -75,7 +75,8 @@ final class UcxLoader {
     }
   }
 
-  private Opened openUcp(LibraryChoice choice, PrivateDirectory directory, Linker linker)
+  private Opened openUcp(
+      LibraryChoice choice, boolean gpu, PrivateDirectory directory, Linker linker)
       throws UcxUnavailableException {
     Optional<String> mapped = host.mappedUcp();
     if (mapped.isPresent()) {
@@ -86,14 +87,15 @@ final class UcxLoader {
                 + ", which this process has already loaded; set"
                 + " spark.shuffle.faro.ucx.library=auto to share that one");
       }
-      return openSystem(Linker.UCP_SONAME, linker);
+      return openSystem(Linker.UCP_SONAME, gpu, linker);
     }
     List<UcxUnavailableException> failures = new ArrayList<>();
     for (LibraryChoice origin : LoadOrder.of(choice, host, bundle)) {
       try {
         return origin == LibraryChoice.BUNDLED
-            ? openBundled(directory, linker)
-            : openSystem(host.installedUcp().map(Path::toString).orElse(Linker.UCP_SONAME), linker);
+            ? openBundled(gpu, directory, linker)
+            : openSystem(
+                host.installedUcp().map(Path::toString).orElse(Linker.UCP_SONAME), gpu, linker);
       } catch (UcxUnavailableException e) {
         failures.add(e);
       }
@@ -102,14 +104,14 @@ final class UcxLoader {
     throw new UcxUnavailableException(String.join(". ", messages), failures.get(0));
   }
 
-  private Opened openBundled(PrivateDirectory directory, Linker linker)
+  private Opened openBundled(boolean gpu, PrivateDirectory directory, Linker linker)
       throws UcxUnavailableException {
     if (!bundle.isPresent()) {
       throw new UcxUnavailableException(
           "This jar was built without UCX; build it again with micromamba installed");
     }
     try {
-      Path ucp = bundle.unpackUcx(directory, host.hasNvidiaDriver());
+      Path ucp = bundle.unpackUcx(directory, gpu && host.hasNvidiaDriver());
       List<Path> providers = host.rdmaCards().isEmpty() ? List.of() : bundle.unpackRdma(directory);
       // libucp's run path finds the other three, which do not load one by one.
       Opened result = new Opened(LibraryChoice.BUNDLED, linker.open(ucp.toString()));
@@ -140,13 +142,18 @@ final class UcxLoader {
     }
   }
 
-  private static Opened openSystem(String ucp, Linker linker) throws UcxUnavailableException {
+  private static Opened openSystem(String ucp, boolean gpu, Linker linker)
+      throws UcxUnavailableException {
     try {
       // As it loads, UCX takes the JVM's SIGHUP and, before 1.20, its SIGSEGV, and patches the C
       // library under running threads. The bundled UCX has the same settings in its ucx.conf.
       linker.setDefault("UCX_MEM_MMAP_HOOK_MODE", "none");
       linker.setDefault("UCX_ERROR_SIGNALS", "");
       linker.setDefault("UCX_DEBUG_SIGNO", "0");
+      if (!gpu) {
+        // From 1.21 on, modules load before jucx applies any setting (ucp_config_read).
+        linker.setDefault("UCX_MODULES", "^cuda");
+      }
       return new Opened(LibraryChoice.SYSTEM, linker.open(ucp));
     } catch (LinkageError e) {
       throw new UcxUnavailableException(

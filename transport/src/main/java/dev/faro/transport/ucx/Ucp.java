@@ -87,17 +87,17 @@ final class Ucp {
   }
 
   /** The transport that a request in flight is using. UCX tells from 1.16 on. */
-  Link linkOfRequest(long request) {
+  Sighting describe(long request) {
     try (Memory attributes = struct(32);
         Memory text = struct(1024)) {
       attributes.setLong(0, REQUEST_INFO_STRING_AND_SIZE);
       attributes.setPointer(8, text);
       attributes.setLong(16, text.size() - 1);
       return status("ucp_request_query", request, attributes) == 0
-          ? Link.inDescription(text.getString(0))
-          : Link.OTHER;
+          ? Sighting.inDescription(text.getString(0))
+          : Sighting.NOTHING;
     } catch (UnsatisfiedLinkError olderUcx) {
-      return Link.OTHER;
+      return Sighting.NOTHING;
     }
   }
 

@@ -118,7 +118,7 @@ public final class UcxEndpoint {
       int slabId,
       long remoteAddress,
       Local target,
-      @Nullable Consumer<Link> observer,
+      @Nullable Consumer<Sighting> observer,
       Completion completion) {
     UcpRemoteKey key = Objects.requireNonNull(keys.get(slabId), "unknown slab");
     UcpRequestParams parameters = parameters(target);
@@ -130,10 +130,12 @@ public final class UcxEndpoint {
             completion);
     if (observer != null && request != null) {
       Long inFlight = request.getNativeId();
-      Link link = inFlight == null ? Link.OTHER : worker.ucp.linkOfRequest(inFlight);
+      Sighting seen = inFlight == null ? Sighting.NOTHING : worker.ucp.describe(inFlight);
       // A UCX that cannot describe a request emulates every get that has error handling.
       observer.accept(
-          link == Link.OTHER ? worker.ucp.linkOfMessages(endpoint.getNativeId()) : link);
+          seen.link() == Link.OTHER
+              ? new Sighting(worker.ucp.linkOfMessages(endpoint.getNativeId()), true)
+              : seen);
     }
   }
 
@@ -193,6 +195,11 @@ public final class UcxEndpoint {
     } catch (UcxException alreadyBroken) {
       // UCX releases the endpoint whatever status it returns.
     }
+  }
+
+  /** Whether it is closed, and requests are still out. */
+  public boolean isDraining() {
+    return closed && !released;
   }
 
   private void releaseIfDrained() {

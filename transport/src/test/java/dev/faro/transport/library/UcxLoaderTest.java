@@ -32,7 +32,7 @@ class UcxLoaderTest {
   @CsvSource({"Mac OS X, x86_64", "Linux, aarch64"})
   void anotherPlatformIsRefusedBeforeAnythingIsUnpacked(String os, String architecture) {
     var host = new Host(os, architecture, directory, List.of());
-    assertThatThrownBy(() -> new UcxLoader(host, Bundle.onClassPath()).load(AUTO, directory))
+    assertThatThrownBy(() -> new UcxLoader(host, Bundle.onClassPath()).load(AUTO, directory, false))
         .isInstanceOf(UcxUnavailableException.class)
         .hasMessageContainingAll(os + " " + architecture, "Linux x86-64");
     assertThat(directory).isEmptyDirectory();
@@ -57,9 +57,9 @@ class UcxLoaderTest {
     @Test
     void threadsShareOneLibraryWhateverTheyAskLater() throws Exception {
       Path temporary = Path.of(System.getProperty("java.io.tmpdir"));
-      List<UcxLibrary> libraries = atOnce(4, () -> UcxLibrary.load(AUTO, temporary));
+      List<UcxLibrary> libraries = atOnce(4, () -> UcxLibrary.load(AUTO, temporary, false));
 
-      UcxLibrary library = UcxLibrary.load(SYSTEM, directory);
+      UcxLibrary library = UcxLibrary.load(SYSTEM, directory, false);
       assertThat(libraries).containsOnly(library);
       assertThat(library.version())
           .isEqualTo(
