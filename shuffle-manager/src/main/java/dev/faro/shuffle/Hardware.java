@@ -50,29 +50,29 @@ final class Hardware {
     }
   }
 
-  /** UCX listens only on the interface of {@code host}, and in local mode on none. */
+  /** UCX listens only on the interface of {@code host}, and in local or secured mode on none. */
   @Nullable Transport startUcx(String application, String host, @Nullable CudaDriver gpu) {
-    if (conf.ucxBarredBy().isPresent()) {
-      Counter.FALLBACK_UCX.add(1);
+    boolean network = !conf.localMode() && conf.securedBy().isEmpty();
+    if (!network && !conf.localMode()) {
       notices.warn(
-          Counter.FALLBACK_UCX,
-          ("sends blocks over Spark's transport, because %s is on and UCX neither authenticates"
-                  + " nor encrypts; set %s=true to use UCX all the same.")
-              .formatted(conf.ucxBarredBy().get(), Setting.TRUSTED_NETWORK.key()));
-      return null;
+          Setting.TRUSTED_NETWORK,
+          ("sends blocks between hosts over Spark's transport, because %s is on and UCX neither"
+                  + " authenticates nor encrypts; set %s=true to let UCX use the network.")
+              .formatted(conf.securedBy().get(), Setting.TRUSTED_NETWORK.key()));
     }
     try {
-      UcxLibrary library = UcxLibrary.load(conf.ucxLibrary(), scratch);
+      UcxLibrary library = UcxLibrary.load(conf.ucxLibrary(), scratch, gpu != null);
       library
           .rdmaProblem()
+          .filter(problem -> network)
           .ifPresent(problem -> notices.warn("rdma", "is slower than it could be. " + problem));
       Transport transport =
           Transport.start(
               library,
               new Options(
                   application,
-                  conf.localMode() ? null : InetAddress.getByName(host),
-                  null,
+                  network ? InetAddress.getByName(host) : null,
+                  conf.ucxPorts().orElse(null),
                   gpu,
                   conf.memory().managedBytes() > 0,
                   conf.memory().nicBytes(),

@@ -7,8 +7,10 @@ import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.config.MemoryLimits;
 import dev.faro.shuffle.config.Setting;
 import dev.faro.shuffle.device.DeviceHeap;
+import dev.faro.shuffle.format.Encryption;
 import dev.faro.shuffle.ops.Notices;
 import dev.faro.shuffle.protocol.Card;
+import dev.faro.shuffle.read.Connectors;
 import dev.faro.shuffle.read.Peers;
 import dev.faro.shuffle.read.Routes;
 import dev.faro.shuffle.serve.UcxServer;
@@ -16,7 +18,9 @@ import dev.faro.shuffle.store.BlockStore;
 import dev.faro.shuffle.write.FaroWriter;
 import dev.faro.transport.Transport;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.storage.BlockManager;
@@ -27,10 +31,9 @@ import org.jspecify.annotations.Nullable;
 /** The parts of Faro on one executor, put together and taken apart. */
 final class Node implements AutoCloseable {
   private static final int STAGING_THREADS = 8;
-  private static final int CONNECTING_THREADS = 64;
 
   private final ExecutorService stagers = threads("faro-staging", STAGING_THREADS);
-  private final ExecutorService connectors = threads("faro-fetch", CONNECTING_THREADS);
+  private final ExecutorService connectors = Executors.newCachedThreadPool(daemons("faro-fetch"));
   private final @Nullable Transport ucx;
   private final Pools pools;
   private final BlockStore store;
@@ -48,7 +51,10 @@ final class Node implements AutoCloseable {
     CudaDriver gpu = hardware.openGpu();
     ucx = hardware.startUcx(SparkEnv.get().conf().get("spark.app.id", ""), self.host(), gpu);
     pools = new Pools(conf.memory(), gpu, ucx, notices);
-    store = new BlockStore(conf, pools.tiers, () -> disk.createTempShuffleBlock()._2().toPath());
+    Encryption encryption = Encryption.ofApplication();
+    store =
+        new BlockStore(
+            conf, pools.tiers, () -> disk.createTempShuffleBlock()._2().toPath(), encryption);
     if (ucx != null) {
       ucx.serve(new UcxServer(store, pools.staging, stagers));
     }
@@ -63,8 +69,9 @@ final class Node implements AutoCloseable {
             pools.landing,
             ucx,
             blockManager.blockTransferService(),
-            connectors,
-            new Peers(notices));
+            encryption,
+            new Connectors(connectors),
+            new Peers(notices, conf.networkTimeout().dividedBy(2)));
     deviceHeap = gpu == null ? null : new DeviceHeap(gpu, pools.forDeviceInput, store);
     announce(conf.memory(), gpu, notices);
   }
@@ -87,19 +94,17 @@ final class Node implements AutoCloseable {
 
   private static ExecutorService threads(String name, int most) {
     ThreadPoolExecutor threads =
-        new ThreadPoolExecutor(
-            most,
-            most,
-            30,
-            SECONDS,
-            new LinkedBlockingQueue<>(),
-            work -> {
-              Thread thread = new Thread(work, name);
-              thread.setDaemon(true);
-              return thread;
-            });
+        new ThreadPoolExecutor(most, most, 30, SECONDS, new LinkedBlockingQueue<>(), daemons(name));
     threads.allowCoreThreadTimeOut(true);
     return threads;
+  }
+
+  private static ThreadFactory daemons(String name) {
+    return work -> {
+      Thread thread = new Thread(work, name);
+      thread.setDaemon(true);
+      return thread;
+    };
   }
 
   BlockStore store() {

@@ -43,7 +43,7 @@ final class PerfEnd implements AutoCloseable {
       throws IOException, UcxUnavailableException {
     Path scratch = Path.of(System.getProperty("java.io.tmpdir"));
     gpu = needsGpu || likesGpu ? open(options.gpu(), scratch, needsGpu) : null;
-    library = UcxLibrary.load(LibraryChoice.AUTO, scratch);
+    library = UcxLibrary.load(LibraryChoice.AUTO, scratch, gpu != null);
     boolean managed = options.from() == MemoryKind.MANAGED;
     transport =
         Transport.start(

@@ -12,7 +12,7 @@ import scala.Tuple2;
 /**
  * Faro's settings, and those of Spark's that it honours, checked.
  *
- * @param ucxBarredBy the security setting that keeps UCX off, if any
+ * @param securedBy the security setting that keeps UCX off the network, if any
  * @param sortFallback the setting under which only the sort shuffle is safe, if any
  * @param diskCodec what Spark's settings say of compression
  * @param maxOpenStreams how many serializer streams a map task may hold open at once
@@ -21,7 +21,8 @@ public record FaroConf(
     MemoryLimits memory,
     boolean required,
     LibraryChoice ucxLibrary,
-    Optional<String> ucxBarredBy,
+    Optional<String> ucxPorts,
+    Optional<String> securedBy,
     Optional<String> sortFallback,
     Codec diskCodec,
     int zstdLevel,
@@ -41,6 +42,7 @@ public record FaroConf(
         MemoryLimits.of(conf, MemoryLimits.Machine.current()),
         Setting.REQUIRED.read(conf).orElse(false),
         Setting.UCX_LIBRARY.read(conf).orElse(LibraryChoice.AUTO),
+        Setting.UCX_PORTS.read(conf),
         Setting.TRUSTED_NETWORK.read(conf).orElse(false)
             ? Optional.empty()
             : firstEnabled(
@@ -48,7 +50,8 @@ public record FaroConf(
                 "spark.authenticate",
                 "spark.network.crypto.enabled",
                 "spark.authenticate.enableSaslEncryption",
-                "spark.ssl.rpc.enabled"),
+                "spark.ssl.rpc.enabled",
+                "spark.io.encryption.enabled"),
         sortFallback(conf),
         conf.getBoolean("spark.shuffle.compress", true)
             ? Codec.likeSparks(conf.get("spark.io.compression.codec", "lz4"))
@@ -75,11 +78,7 @@ public record FaroConf(
     if (!conf.get(STORAGE_PLUGIN, LOCAL_DISK_PLUGIN).equals(LOCAL_DISK_PLUGIN)) {
       return Optional.of(STORAGE_PLUGIN);
     }
-    return firstEnabled(
-        conf,
-        "spark.shuffle.push.enabled",
-        "spark.io.encryption.enabled",
-        "spark.shuffle.service.enabled");
+    return firstEnabled(conf, "spark.shuffle.push.enabled", "spark.shuffle.service.enabled");
   }
 
   private static Optional<String> firstEnabled(SparkConf conf, String... keys) {

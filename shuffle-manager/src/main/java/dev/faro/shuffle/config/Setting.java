@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.network.util.JavaUtils;
 
@@ -30,9 +31,29 @@ public record Setting<T>(String key, String accepted, Function<String, T> parser
           "auto, bundled or system",
           text -> LibraryChoice.valueOf(text.toUpperCase(Locale.ROOT)));
 
+  public static final Setting<String> UCX_PORTS =
+      new Setting<>(
+          PREFIX + "ucx.ports",
+          "a range of ports such as 40000-40100",
+          text -> {
+            int[] ends =
+                Stream.of(text.split("-", -1)).mapToInt(Integer::parseUnsignedInt).toArray();
+            if (ends.length != 2 || ends[0] < 1 || ends[0] > ends[1] || ends[1] > 65_535) {
+              throw new IllegalArgumentException("Not a range");
+            }
+            return ends[0] + "-" + ends[1];
+          });
+
   public static final List<Setting<?>> ALL =
       List.of(
-          HOST_SIZE, DEVICE_SIZE, MANAGED_SIZE, NIC_SIZE, REQUIRED, TRUSTED_NETWORK, UCX_LIBRARY);
+          HOST_SIZE,
+          DEVICE_SIZE,
+          MANAGED_SIZE,
+          NIC_SIZE,
+          REQUIRED,
+          TRUSTED_NETWORK,
+          UCX_LIBRARY,
+          UCX_PORTS);
 
   private static Setting<Long> size(String name) {
     return new Setting<>(

@@ -27,6 +27,8 @@ final class DeviceRecords extends Records {
   /** Read, and not yet in a batch. */
   private @Nullable Description next;
 
+  private boolean discarded;
+
   DeviceRecords(
       PayloadStream stream,
       Bodies bodies,
@@ -41,7 +43,10 @@ final class DeviceRecords extends Records {
   }
 
   @Override
-  protected boolean hasRecord() throws IOException {
+  protected synchronized boolean hasRecord() throws IOException {
+    if (discarded) {
+      return false;
+    }
     if (!batches.isEmpty() && batches.element().isEmpty()) {
       batches.remove();
     }
@@ -79,14 +84,15 @@ final class DeviceRecords extends Records {
   }
 
   @Override
-  protected Product2<Object, Object> readRecord() throws IOException {
+  protected synchronized Product2<Object, Object> readRecord() throws IOException {
     Batch.Pair pair = batches.element().take();
     bodies.report(pair.description().span());
     return new Tuple2<>(pair.description().key(), TaskScope.own(pair.block(), context));
   }
 
   @Override
-  protected void discard() {
+  protected synchronized void discard() {
+    discarded = true;
     batches.forEach(Batch::close);
     batches.clear();
   }

@@ -21,6 +21,11 @@ public final class Card {
         executor.executorId(), executor.host(), executor.port(), Option.apply(card));
   }
 
+  public static boolean isOfAnotherVersion(BlockManagerId location) {
+    Option<String> card = location.topologyInfo();
+    return card.isDefined() && card.get().matches("faro\\d+:.*") && !card.get().startsWith(PREFIX);
+  }
+
   /** Returns null for an executor that UCX cannot reach. */
   public static @Nullable PeerAddress read(BlockManagerId location) {
     Option<String> card = location.topologyInfo();

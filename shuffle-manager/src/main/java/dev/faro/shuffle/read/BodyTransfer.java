@@ -85,7 +85,6 @@ public final class BodyTransfer {
     } catch (MemoryException localTrouble) {
       throw localTrouble;
     } catch (IOException e) {
-      task.context.killTaskIfInterrupted();
       throw task.fetchFailed(origin.owner(), origin.map(), e);
     }
   }
@@ -104,6 +103,7 @@ public final class BodyTransfer {
       return direct != null
           && brought(task.await(direct), request(task, wants, false), task, origin.owner());
     } catch (IOException e) {
+      task.checkOwnTrouble(e);
       routes.peers().failOver(origin.owner(), e);
       return false;
     }

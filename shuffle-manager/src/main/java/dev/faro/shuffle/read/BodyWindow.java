@@ -64,6 +64,7 @@ final class BodyWindow implements AutoCloseable {
     try {
       return pull != null && BodyTransfer.brought(task.await(pull), request, task, owner);
     } catch (IOException e) {
+      task.checkOwnTrouble(e);
       task.routes.peers().failOver(owner, e);
       return false;
     }
@@ -113,13 +114,14 @@ final class BodyWindow implements AutoCloseable {
       task.routes.fetchOverSpark(
           owner,
           new String[] {new SparkBodyRequest(task.shuffleId, span).toBlockId().name()},
-          this);
+          this,
+          bytes);
     }
 
     @Override
     public void onBlockFetchSuccess(String id, ManagedBuffer data) {
       try {
-        ByteBuffer received = data.nioByteBuffer();
+        ByteBuffer received = task.routes.bytesOf(data);
         byte[] copy = new byte[received.remaining()];
         received.get(copy);
         bytes.complete(copy);

@@ -14,7 +14,6 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.serializer.Serializer;
 import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
 import org.apache.spark.shuffle.ShuffleReader;
-import org.apache.spark.util.TaskCompletionListener;
 import org.apache.spark.util.collection.ExternalSorter;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
@@ -61,7 +60,7 @@ public final class FaroReader<K, C> implements ShuffleReader<K, C> {
         deviceBlocks == null
             ? decode(fetcher)
             : deviceBlocks.apply(new PayloadStream(fetcher, false), new Bodies(task, owners));
-    context.addTaskCompletionListener((TaskCompletionListener) ended -> records.finish());
+    records.finishWithTask();
     fetcher.readAhead();
     if (dependency.aggregator().isEmpty() && dependency.keyOrdering().isEmpty()) {
       return retype(records);

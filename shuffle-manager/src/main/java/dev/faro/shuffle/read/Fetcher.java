@@ -26,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Fetcher implements AutoCloseable {
 
+  private static final int MAX_MEMORY_RETRIES = 100;
+
   private final Routes routes;
   private final ReadTask task;
   private final WindowPlanner planner;
@@ -38,6 +40,7 @@ final class Fetcher implements AutoCloseable {
   private final List<Transfer> ahead = new ArrayList<>();
   private @Nullable Transfer continuation;
   private @Nullable Window current;
+  private int memoryRetries;
 
   private record Transfer(Window window, CompletableFuture<?> done) {}
 
@@ -121,7 +124,7 @@ final class Fetcher implements AutoCloseable {
       } catch (MemoryException e) {
         throw new UncheckedIOException("Faro cannot read blocks: " + e.getMessage(), e);
       } catch (IOException e) {
-        task.context.killTaskIfInterrupted();
+        task.checkOwnTrouble(e);
         recover(window, e);
         putBack(window.owner, window.asked, continues);
       }
@@ -187,6 +190,8 @@ final class Fetcher implements AutoCloseable {
       throw task.fetchFailed(owner, missing.of, cause);
     } else if (window instanceof UcxWindow) {
       routes.peers().failOver(owner, cause);
+    } else if (ReadTask.isLackOfNettyMemory(cause) && memoryRetries++ < MAX_MEMORY_RETRIES) {
+      task.awaitBriefly(new Semaphore(0));
     } else if (cause instanceof Inspection.Damaged && !owner.sentDamagedBytes) {
       owner.sentDamagedBytes = true;
     } else {

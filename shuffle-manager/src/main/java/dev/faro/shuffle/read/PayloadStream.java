@@ -1,5 +1,7 @@
 package dev.faro.shuffle.read;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import dev.faro.shuffle.format.Expander;
 import dev.faro.shuffle.format.Piece;
 import java.io.EOFException;
@@ -7,20 +9,28 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.apache.spark.unsafe.Platform;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The payloads of a reader's pieces, one after another. Only the consuming thread may call it.
- * Serializers may close it as they like; {@link #release} really ends it.
+ * The payloads of a reader's pieces, one after another. Only the consuming thread may read it.
+ * Serializers may close it as they like; {@link #release} really ends it, from any thread.
  */
 public final class PayloadStream extends InputStream {
+  static final String ENDED = "The task has ended, and its shuffle blocks are gone";
+
+  /** Long enough to finish one record. */
+  private static final Executor AFTER_A_WHILE = CompletableFuture.delayedExecutor(5, SECONDS);
+
   private final Fetcher fetcher;
   private final Expander expander = new Expander();
   private final boolean endsWithEachBlock;
   private final int[] number = new int[1];
   private Pieces pieces = new Pieces(List.of());
   private boolean released;
+  private Thread consumer = Thread.currentThread();
 
   // The unread part of the current payload, addressed as by Platform.
   private byte @Nullable [] base;
@@ -45,10 +55,11 @@ public final class PayloadStream extends InputStream {
     return left > 0 || advance(!endsWithEachBlock);
   }
 
-  private boolean advance(boolean intoNextBlock) throws IOException {
+  private synchronized boolean advance(boolean intoNextBlock) throws IOException {
     if (released) {
-      throw new IOException("The task has ended, and its shuffle blocks are gone");
+      throw new IOException(ENDED);
     }
+    consumer = Thread.currentThread();
     while (!pieces.hasNext()) {
       Pieces window = fetcher.next();
       if (window == null) {
@@ -123,10 +134,15 @@ public final class PayloadStream extends InputStream {
     return left;
   }
 
-  void release() {
+  /** {@code pipe} and {@code TRANSFORM} read on threads that may outlive their task by a record. */
+  synchronized void release() {
     released = true;
-    left = 0;
-    fetcher.close();
     expander.close();
+    if (consumer == Thread.currentThread() || !consumer.isAlive()) {
+      left = 0;
+      fetcher.close();
+    } else {
+      AFTER_A_WHILE.execute(fetcher::close);
+    }
   }
 }

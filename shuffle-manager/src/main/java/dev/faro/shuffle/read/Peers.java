@@ -1,23 +1,26 @@
 package dev.faro.shuffle.read;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.faro.shuffle.ops.Counter;
 import dev.faro.shuffle.ops.Notices;
+import dev.faro.shuffle.protocol.Card;
 import dev.faro.transport.PeerAddress;
 import dev.faro.transport.Pulled;
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** What this executor has seen of UCX's way to its peers. Any thread may call. */
 public final class Peers {
-  private static final long AVOID_SECONDS = 60;
 
   private final Notices notices;
+  private final Duration avoidTime;
   private final Map<Long, Long> avoidedUntilNanos = new ConcurrentHashMap<>();
 
-  public Peers(Notices notices) {
+  /** After a failure, UCX is tried again when {@code avoidTime} has passed. */
+  public Peers(Notices notices, Duration avoidTime) {
+    this.avoidTime = avoidTime;
     this.notices = notices;
   }
 
@@ -34,7 +37,7 @@ public final class Peers {
   void failOver(Owner owner, Exception cause) {
     owner.failedOver = true;
     PeerAddress peer = requireNonNull(owner.address);
-    long until = System.nanoTime() + SECONDS.toNanos(AVOID_SECONDS);
+    long until = System.nanoTime() + avoidTime.toNanos();
     if (avoidedUntilNanos.put(peer.id(), until) == null) {
       Counter.FALLBACK_PEERS.add(1);
       notices.warn(
@@ -46,7 +49,7 @@ public final class Peers {
                   owner.location.executorId(),
                   owner.location.host(),
                   cause.getMessage(),
-                  AVOID_SECONDS));
+                  avoidTime.toSeconds()));
     }
   }
 
@@ -60,6 +63,12 @@ public final class Peers {
   }
 
   void announceSparkRoute(Owner owner) {
+    if (Card.isOfAnotherVersion(owner.location)) {
+      notices.warn(
+          Card.class,
+          "is of another version on executor %s; give all executors the same jar."
+              .formatted(owner.location.executorId()));
+    }
     if (notices.isNew(SparkWindow.class)) {
       announce(SparkWindow.class, "over Spark's transport", owner);
     }

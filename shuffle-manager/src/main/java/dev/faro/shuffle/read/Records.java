@@ -3,8 +3,12 @@ package dev.faro.shuffle.read;
 import dev.faro.shuffle.spark.Sparks;
 import java.io.IOException;
 import java.util.NoSuchElementException;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
+import org.apache.spark.util.TaskCompletionListener;
+import org.jspecify.annotations.Nullable;
 import scala.Product2;
 import scala.collection.AbstractIterator;
 
@@ -16,7 +20,10 @@ public abstract class Records extends AbstractIterator<Product2<Object, Object>>
   private final TaskContext context;
   private final ShuffleReadMetricsReporter metrics;
   private int unreported;
-  private boolean finished;
+  private volatile boolean finished;
+
+  /** A task may open thousands of readers in turn, and must not keep the finished ones. */
+  private final AtomicReference<@Nullable Records> unfinished = new AtomicReference<>(this);
 
   protected Records(PayloadStream stream, TaskContext context, ShuffleReadMetricsReporter metrics) {
     this.stream = stream;
@@ -64,8 +71,15 @@ public abstract class Records extends AbstractIterator<Product2<Object, Object>>
   /** Frees what was read ahead and will not be delivered. */
   protected void discard() {}
 
-  final void finish() {
-    if (!finished) {
+  final void finishWithTask() {
+    AtomicReference<@Nullable Records> reader = unfinished;
+    context.addTaskCompletionListener(
+        (TaskCompletionListener)
+            ended -> Optional.ofNullable(reader.get()).ifPresent(Records::finish));
+  }
+
+  private void finish() {
+    if (unfinished.getAndSet(null) != null) {
       finished = true;
       discard();
       stream.release();

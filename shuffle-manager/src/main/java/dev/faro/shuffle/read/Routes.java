@@ -4,16 +4,19 @@ import static java.util.Objects.requireNonNull;
 
 import dev.faro.memory.Pool;
 import dev.faro.shuffle.config.FaroConf;
+import dev.faro.shuffle.format.Encryption;
 import dev.faro.shuffle.protocol.Request;
 import dev.faro.shuffle.store.BlockStore;
 import dev.faro.transport.Order;
 import dev.faro.transport.Pulled;
 import dev.faro.transport.Target;
 import dev.faro.transport.Transport;
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
+import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
 import org.apache.spark.network.shuffle.BlockStoreClient;
 import org.apache.spark.storage.BlockManagerId;
@@ -23,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * What all of an executor's readers use.
  *
  * @param landingPool device memory for gets from a peer's GPU, if this executor has one
- * @param connectors runs calls that may wait for a peer
+ * @param encryption of what travels over Spark's transport
  */
 public record Routes(
     FaroConf conf,
@@ -33,7 +36,8 @@ public record Routes(
     @Nullable Pool landingPool,
     @Nullable Transport ucx,
     BlockStoreClient sparkTransport,
-    Executor connectors,
+    @Nullable Encryption encryption,
+    Connectors connectors,
     Peers peers) {
 
   /** Holds any span, so that every window brings something. */
@@ -69,11 +73,16 @@ public record Routes(
   }
 
   /** Spark connects on the calling thread, for as long as the peer keeps it waiting. */
-  void fetchOverSpark(Owner owner, String[] blockIds, BlockFetchingListener listener) {
+  void fetchOverSpark(
+      Owner owner, String[] blockIds, BlockFetchingListener listener, CompletableFuture<?> result) {
     BlockManagerId peer = owner.location;
     peers.announceSparkRoute(owner);
-    connectors.execute(
+    connectors.run(
+        peer.executorId(),
         () -> {
+          if (result.isDone()) {
+            return;
+          }
           try {
             sparkTransport.fetchBlocks(
                 peer.host(), peer.port(), peer.executorId(), blockIds, listener, null);
@@ -81,6 +90,11 @@ public record Routes(
             listener.onBlockFetchFailure(blockIds[0], e);
           }
         });
+  }
+
+  /** Returns the bytes of an answer over Spark's transport. */
+  ByteBuffer bytesOf(ManagedBuffer answer) throws IOException {
+    return encryption == null ? answer.nioByteBuffer() : encryption.unseal(answer.nioByteBuffer());
   }
 
   private Duration ucxTimeout() {

@@ -61,7 +61,7 @@ final class SparkWindow extends Window implements BlockFetchingListener {
       places[i] = place;
       place += requests.get(i).limitBytes();
     }
-    routes.fetchOverSpark(owner, ids, this);
+    routes.fetchOverSpark(owner, ids, this, result);
     return result.orTimeout(timeout.toNanos(), NANOSECONDS);
   }
 
@@ -72,7 +72,7 @@ final class SparkWindow extends Window implements BlockFetchingListener {
       return;
     }
     try {
-      ByteBuffer bytes = data.nioByteBuffer();
+      ByteBuffer bytes = routes.bytesOf(data);
       int length = bytes.remaining() - SparkRequest.HEADER_BYTES;
       if (length < 0 || length > requests.get(index).limitBytes()) {
         throw new ProtocolException("it sent " + length + " bytes for " + requests.get(index));

@@ -1,6 +1,7 @@
 package dev.faro.shuffle.serve;
 
 import dev.faro.memory.RawMemory;
+import dev.faro.shuffle.format.Encryption;
 import dev.faro.shuffle.protocol.BodyRequest;
 import dev.faro.shuffle.protocol.SparkBodyRequest;
 import dev.faro.shuffle.protocol.SparkRequest;
@@ -9,6 +10,7 @@ import dev.faro.shuffle.store.BodyLease;
 import dev.faro.shuffle.store.Scratch;
 import dev.faro.shuffle.store.StoredShuffle;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.function.IntFunction;
@@ -38,13 +40,28 @@ public final class FaroResolver extends IndexShuffleBlockResolver {
   @Override
   public ManagedBuffer getBlockData(BlockId id, Option<String[]> directories) {
     SparkBodyRequest bodies = SparkBodyRequest.from(id);
+    SparkRequest pieces = SparkRequest.from(id);
     if (bodies != null) {
-      return new NioManagedBuffer(ByteBuffer.wrap(answer(bodies)));
+      return protect(new NioManagedBuffer(ByteBuffer.wrap(answer(bodies))));
     }
-    SparkRequest request = SparkRequest.from(id);
-    return request == null
+    return pieces == null
         ? super.getBlockData(id, directories)
-        : new SliceBuffer(shuffles.apply(request.shuffleId()), request);
+        : protect(new SliceBuffer(shuffles.apply(pieces.shuffleId()), pieces));
+  }
+
+  /** Under I/O encryption the sort shuffle's blocks travel encrypted, and so do these. */
+  private static ManagedBuffer protect(ManagedBuffer plain) {
+    Encryption encryption = Encryption.ofApplication();
+    if (encryption == null) {
+      return plain;
+    }
+    try {
+      return new NioManagedBuffer(encryption.seal(plain.nioByteBuffer()));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } finally {
+      plain.release();
+    }
   }
 
   private byte[] answer(SparkBodyRequest request) {

@@ -69,7 +69,9 @@ final class SliceBuffer extends ManagedBuffer {
 
   @Override
   public ByteBuffer nioByteBuffer() throws IOException {
-    return ByteBuffer.wrap(createInputStream().readAllBytes());
+    byte[] bytes = new byte[(int) size()];
+    createInputStream().readNBytes(bytes, 0, bytes.length);
+    return ByteBuffer.wrap(bytes);
   }
 
   @Override

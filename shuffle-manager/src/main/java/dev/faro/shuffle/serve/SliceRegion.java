@@ -74,7 +74,8 @@ final class SliceRegion extends AbstractFileRegion {
         if (sent == count()) {
           return -1;
         }
-        ByteArrayWritableChannel channel = new ByteArrayWritableChannel(length);
+        ByteArrayWritableChannel channel =
+            new ByteArrayWritableChannel(Math.min(length, available()));
         int step = (int) SliceRegion.this.transferTo(channel, sent);
         System.arraycopy(channel.getData(), 0, bytes, offset, step);
         return step;

@@ -29,6 +29,10 @@ final class Stager {
     this.slowWork = slowWork;
   }
 
+  boolean hasRoom(Server.Responder asker, int bytes) {
+    return staging.hasRoom(asker.asker(), bytes);
+  }
+
   /** Answers the asker one way or another, and runs {@code release} once. */
   void stage(
       Server.Responder asker, byte[] reply, int bytes, boolean slow, Job job, Runnable release) {

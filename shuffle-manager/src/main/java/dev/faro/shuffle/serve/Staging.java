@@ -34,6 +34,13 @@ final class Staging {
     serveWaiters();
   }
 
+  /** Whether an area would probably come without a wait. */
+  synchronized boolean hasRoom(long peer, int bytes) {
+    return waiters.isEmpty()
+        && isWithinShare(peer, bytes)
+        && pool.usedBytes() + bytes <= pool.capBytes();
+  }
+
   void giveBack(long peer, Extent area) {
     synchronized (this) {
       heldBytes.computeIfPresent(
@@ -48,7 +55,11 @@ final class Staging {
       Waiter first;
       Extent area;
       synchronized (this) {
-        first = waiters.stream().filter(this::isWithinShare).findFirst().orElse(null);
+        first =
+            waiters.stream()
+                .filter(waiter -> isWithinShare(waiter.peer, waiter.bytes))
+                .findFirst()
+                .orElse(null);
         if (first == null) {
           return;
         }
@@ -64,8 +75,8 @@ final class Staging {
     }
   }
 
-  private boolean isWithinShare(Waiter waiter) {
-    Long held = heldBytes.get(waiter.peer);
-    return held == null || held + waiter.bytes <= pool.capBytes() / 2;
+  private boolean isWithinShare(long peer, int bytes) {
+    Long held = heldBytes.get(peer);
+    return held == null || held + bytes <= pool.capBytes() / 2;
   }
 }

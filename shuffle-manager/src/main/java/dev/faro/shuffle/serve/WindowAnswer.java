@@ -39,15 +39,20 @@ final class WindowAnswer implements Stager.Job {
     boolean gathers = selection.parts().size() > 1 && !shuffle.hasDeviceBlocks();
     int stagedBytes = 0;
     boolean slow = false;
+    boolean optional = true;
     for (Part part : selection.parts()) {
       Extent extent = part.extent();
-      if (extent == null
-          || (gathers && part.length() < SMALL_BYTES)
-          || !responder.reaches(extent.slab())) {
+      boolean reached = extent != null && responder.reaches(extent.slab());
+      if (!reached || (gathers && part.length() < SMALL_BYTES)) {
+        optional &= reached;
         staged.add(part);
         stagedBytes += part.length();
         slow |= part.hostAddress() == 0;
       }
+    }
+    // Reads from a slow disk may be holding all of the staging pool.
+    if (optional && !staged.isEmpty() && !stager.hasRoom(responder, stagedBytes)) {
+      staged.clear();
     }
     if (staged.isEmpty()) {
       responder.offer(reply, ranges(null), selection::close);

@@ -5,6 +5,7 @@ import dev.faro.memory.MemoryKind;
 import dev.faro.memory.Pool;
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.format.Compressor;
+import dev.faro.shuffle.format.Encryption;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -26,11 +27,14 @@ public final class BlockStore implements AutoCloseable {
 
   private final FaroConf conf;
   private final Supplier<Path> newFile;
+  private final @Nullable Encryption encryption;
   private final Map<Integer, StoredShuffle> shuffles = new ConcurrentHashMap<>();
   private volatile boolean closed;
 
   /** The pools are in order of preference, and stay the caller's to close. */
-  public BlockStore(FaroConf conf, List<Pool> pools, Supplier<Path> newFile) {
+  public BlockStore(
+      FaroConf conf, List<Pool> pools, Supplier<Path> newFile, @Nullable Encryption encryption) {
+    this.encryption = encryption;
     this.conf = conf;
     this.tiers = new Tiers(pools, this::evictOne);
     this.newFile = newFile;
@@ -70,7 +74,7 @@ public final class BlockStore implements AutoCloseable {
   }
 
   OnDisk newFile() {
-    return new OnDisk(newFile.get());
+    return new OnDisk(newFile.get(), encryption);
   }
 
   Compressor newCompressor() {

@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.faro.memory.Extent;
 import dev.faro.memory.RawMemory;
+import dev.faro.shuffle.format.Encryption;
 import dev.faro.shuffle.ops.Counter;
 import java.io.EOFException;
 import java.io.IOException;
@@ -13,7 +14,10 @@ import java.nio.channels.FileChannel;
 import java.nio.channels.WritableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,10 +30,16 @@ final class OnDisk implements Medium {
   private static final Logger LOG = LoggerFactory.getLogger(OnDisk.class);
   private static final int MAX_BYTES = 1 << 30;
 
+  private static final int DECRYPT_BYTES = 256 << 10;
+  private static final FileAttribute<?> PRIVATE =
+      PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
+
   private final Path file;
+  private final Encryption.@Nullable KeyStream cipher;
   private int size;
 
-  OnDisk(Path file) {
+  OnDisk(Path file, @Nullable Encryption encryption) {
+    this.cipher = encryption == null ? null : encryption.newStream();
     this.file = file;
   }
 
@@ -45,8 +55,13 @@ final class OnDisk implements Medium {
 
   @Override
   public void write(long hostAddress, int offset, int length) throws IOException {
-    try (FileChannel channel = FileChannel.open(file, CREATE, WRITE)) {
+    try (FileChannel channel = FileChannel.open(file, Set.of(CREATE, WRITE), PRIVATE);
+        Scratch encrypted = new Scratch(length)) {
       ByteBuffer bytes = RawMemory.view(hostAddress, length);
+      if (cipher != null) {
+        cipher.apply(offset, bytes, RawMemory.view(encrypted.address(), length));
+        bytes = RawMemory.view(encrypted.address(), length);
+      }
       while (bytes.hasRemaining()) {
         channel.write(bytes, (long) offset + bytes.position());
       }
@@ -88,6 +103,11 @@ final class OnDisk implements Medium {
         }
       }
     }
+    if (cipher != null) {
+      for (int i = 0; i < targets.length; i++) {
+        cipher.apply(reads.get(i).offset(), targets[i].flip(), targets[i].duplicate());
+      }
+    }
   }
 
   private static boolean adjoin(Read first, Read second) {
@@ -96,6 +116,13 @@ final class OnDisk implements Medium {
 
   @Override
   public long transferTo(int offset, int length, WritableByteChannel target) throws IOException {
+    if (cipher != null) {
+      int bytes = Math.min(length, DECRYPT_BYTES);
+      try (Scratch plain = new Scratch(bytes)) {
+        read(List.of(new Read(offset, bytes, plain.address())));
+        return target.write(RawMemory.view(plain.address(), bytes));
+      }
+    }
     try (FileChannel channel = FileChannel.open(file)) {
       long sent = channel.transferTo(offset, length, target);
       if (sent == 0 && channel.size() <= offset) {

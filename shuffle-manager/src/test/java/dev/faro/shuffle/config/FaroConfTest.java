@@ -25,6 +25,7 @@ class FaroConfTest {
     "managed.size, 1.5g, 512m",
     "required, yes, true or false",
     "ucx.library, mine, bundled",
+    "ucx.ports, 9-3, 40000-40100",
     "hostSize, 1g, spark.shuffle.faro.host.size"
   })
   void refusesWithTheNameTheValueAndWhatIsAccepted(String name, String value, String accepted) {

@@ -8,6 +8,7 @@ import dev.faro.memory.RawMemory;
 import dev.faro.memory.SlabRegistrar;
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.format.Cursor;
+import dev.faro.shuffle.format.Encryption;
 import dev.faro.shuffle.format.Expander;
 import dev.faro.shuffle.format.Piece;
 import dev.faro.shuffle.store.BlockStore;
@@ -35,10 +36,18 @@ final class Rig implements AutoCloseable {
   record Written(List<byte[]> blocks, MapSummary summary) {}
 
   Rig(long poolBytes, SparkConf conf) throws IOException {
-    pool = new Pool(new HostMemory(), poolBytes, 1 << 20, SlabRegistrar.NONE, refusal -> {});
+    this(poolBytes, conf, SlabRegistrar.NONE, null);
+  }
+
+  Rig(long poolBytes, SparkConf conf, SlabRegistrar registrar, Encryption encryption)
+      throws IOException {
+    pool = new Pool(new HostMemory(), poolBytes, 1 << 20, registrar, refusal -> {});
     store =
         new BlockStore(
-            FaroConf.of(conf), List.of(pool), () -> folder.resolve(UUID.randomUUID().toString()));
+            FaroConf.of(conf),
+            List.of(pool),
+            () -> folder.resolve(UUID.randomUUID().toString()),
+            encryption);
   }
 
   /** Writes so many compressible bytes, in records of up to a length, to random partitions. */

@@ -3,11 +3,15 @@ package dev.faro.shuffle.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.faro.memory.MemoryException;
+import dev.faro.memory.SlabRegistrar;
 import dev.faro.shuffle.format.Cursor;
+import dev.faro.shuffle.format.Encryption;
 import dev.faro.shuffle.ops.Counter;
 import dev.faro.shuffle.store.Selection;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -26,12 +30,18 @@ class WriteAndStoreTest {
       @ForAll @IntRange(max = 4) int poolMib,
       @ForAll @IntRange(max = 3000) int outputKib,
       @ForAll @IntRange(min = 4, max = 20) int recordBits,
-      @ForAll @IntRange(max = 2) int codec)
+      @ForAll @IntRange(max = 2) int codec,
+      @ForAll boolean encrypted)
       throws IOException {
     SparkConf conf =
         new SparkConf(false)
             .set("spark.io.compression.codec", List.of("lz4", "zstd", "snappy").get(codec));
-    try (Rig rig = new Rig((long) poolMib * MIB, conf)) {
+    try (Rig rig =
+        new Rig(
+            (long) poolMib * MIB,
+            conf,
+            SlabRegistrar.NONE,
+            encrypted ? new Encryption(new byte[16]) : null)) {
       Rig.Written first =
           rig.write(0, partitions, arenaKib << 10, outputKib << 10, 1 << recordBits, 1);
       Rig.Written second =
@@ -111,6 +121,26 @@ class WriteAndStoreTest {
 
       rig.assertHolds(0, older);
       Files.createDirectory(rig.folder);
+    }
+  }
+
+  @Test
+  void outputGoesToPrivateFilesWhenNoSlabCanBeHad() throws IOException {
+    SlabRegistrar refusing =
+        slab -> {
+          throw new MemoryException("the locked-memory limit is reached");
+        };
+    try (Rig rig = new Rig(8 * MIB, DEFAULTS, refusing, null)) {
+      rig.assertHolds(0, rig.write(0, 4, MIB, MIB, 100, 1));
+
+      assertThat(rig.folder.toFile().listFiles())
+          .isNotEmpty()
+          .allSatisfy(
+              file ->
+                  assertThat(
+                          PosixFilePermissions.toString(
+                              Files.getPosixFilePermissions(file.toPath())))
+                      .isEqualTo("rw-------"));
     }
   }
 }
