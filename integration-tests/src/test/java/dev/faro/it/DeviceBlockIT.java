@@ -205,7 +205,8 @@ class DeviceBlockIT {
     Application application = onDevice(spark);
     Blocks blocks = Blocks.mebibytes(Source.POOL, 256);
 
-    assertThat(application.run(driver -> List.copyOf(blocks.written(driver).keys().take(1))).value())
+    assertThat(
+            application.run(driver -> List.copyOf(blocks.written(driver).keys().take(1))).value())
         .containsExactly(0);
     assertThatThrownBy(
             () ->

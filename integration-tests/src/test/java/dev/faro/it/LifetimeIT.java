@@ -17,6 +17,7 @@ import dev.faro.it.harness.Suite;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -105,6 +106,45 @@ class LifetimeIT {
       run.assertFetchedByGet();
       run.assertCounter("pool.registrations").isZero();
     }
+  }
+
+  @OnSpark
+  void releasesAReaderWhoseThreadOutlivesItsTask(Spark spark) {
+    Application application = spark.standard();
+    Pairs pairs = Pairs.random(4, 100_000, 1, 100);
+
+    Run<Integer> run =
+        application.run(driver -> pairs.shuffle(driver).keys().pipe("cat").take(1).size());
+
+    assertThat(run.value()).isOne();
+    run.assertOnFaro();
+    application.assertDropLeavesNothing();
+  }
+
+  @OnSpark(quick = Spark.V3_5)
+  void aTaskThatOpensThousandsOfReadersKeepsNoneOfThem(Spark spark) {
+    // Each reader's buffer for these rows would otherwise stay: 3 GiB in a heap of one.
+    Run<Long> run =
+        spark
+            .standard()
+            .run(
+                driver -> {
+                  var wide =
+                      driver
+                          .session()
+                          .range(0, 1, 1, 1)
+                          .selectExpr("id", "repeat(string(id), 2000000)")
+                          .repartition(1);
+                  var rows = wide.queryExecution().toRdd().toJavaRDD().map(row -> row.getLong(0));
+                  return driver
+                      .context()
+                      .parallelize(Collections.nCopies(1500, 0), 1)
+                      .cartesian(rows)
+                      .count();
+                });
+
+    assertThat(run.value()).isEqualTo(1500);
+    run.assertOnFaro();
   }
 
   /** A kill need not interrupt the thread, so the reader itself has to notice it. */

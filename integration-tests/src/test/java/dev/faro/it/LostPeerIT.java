@@ -9,8 +9,8 @@ import dev.faro.it.harness.OnSpark;
 import dev.faro.it.harness.Pairs;
 import dev.faro.it.harness.Run;
 import dev.faro.it.harness.Setup;
+import dev.faro.it.harness.Shell;
 import dev.faro.it.harness.Spark;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -72,15 +72,9 @@ class LostPeerIT {
         .mapPartitionsToPair(
             records -> {
               if (TaskContext.get().stageAttemptNumber() == 0 && records.hasNext()) {
-                send(signal, both.get(1 - both.indexOf(ProcessHandle.current().pid())));
+                Shell.signal(signal, both.get(1 - both.indexOf(ProcessHandle.current().pid())));
               }
               return records;
             });
-  }
-
-  private static void send(String signal, long pid) throws IOException, InterruptedException {
-    if (new ProcessBuilder("sh", "-c", "kill -s " + signal + " " + pid).start().waitFor() != 0) {
-      throw new IOException("Could not send " + signal + " to process " + pid);
-    }
   }
 }

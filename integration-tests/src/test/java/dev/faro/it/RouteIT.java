@@ -12,7 +12,6 @@ import dev.faro.it.harness.Proc;
 import dev.faro.it.harness.Run;
 import dev.faro.it.harness.Setup;
 import dev.faro.it.harness.Spark;
-import java.net.InetAddress;
 import java.util.List;
 
 /** Which way the bytes take, by Faro's account and by the kernel's. */
@@ -63,7 +62,9 @@ class RouteIT {
     assertThat(application.listeners().values())
         .allSatisfy(
             addresses ->
-                assertThat(addresses).isNotEmpty().allMatch(InetAddress::isLoopbackAddress));
+                assertThat(addresses)
+                    .isNotEmpty()
+                    .allMatch(socket -> socket.getAddress().isLoopbackAddress()));
   }
 
   @OnSpark(quick = Spark.V3_5)
@@ -82,7 +83,9 @@ class RouteIT {
           .hasSize(1);
     }
     assertThat(application.listeners().values())
-        .allSatisfy(addresses -> assertThat(addresses).allMatch(InetAddress::isLoopbackAddress));
+        .allSatisfy(
+            addresses ->
+                assertThat(addresses).allMatch(socket -> socket.getAddress().isLoopbackAddress()));
   }
 
   @OnSpark

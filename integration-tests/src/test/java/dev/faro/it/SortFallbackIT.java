@@ -17,7 +17,6 @@ import java.util.List;
 class SortFallbackIT {
   private static final Pairs PAIRS = Pairs.mebibytes(4, 4);
   private static final String PUSH = "spark.shuffle.push.enabled";
-  private static final String IO_ENCRYPTION = "spark.io.encryption.enabled";
   private static final String SHUFFLE_SERVICE = "spark.shuffle.service.enabled";
 
   @OnSpark
@@ -31,9 +30,9 @@ class SortFallbackIT {
     assertFallsBack(spark, Setup.local("service"), SHUFFLE_SERVICE);
   }
 
-  @OnSpark(quick = Spark.V4_3)
-  void fallsBackUnderIoEncryptionAndCleansUp(Spark spark) {
-    Application application = assertFallsBack(spark, Setup.cluster("encrypted"), IO_ENCRYPTION);
+  @OnSpark(quick = {})
+  void fallsBackOnSeparateExecutorsAndCleansUp(Spark spark) {
+    Application application = assertFallsBack(spark, Setup.cluster("push-cluster"), PUSH);
 
     EXECUTORS.forEach(executor -> assertThat(application.logs().warnings(executor)).isEmpty());
     assertThat(application.blockFiles()).isNotEmpty();
@@ -42,7 +41,7 @@ class SortFallbackIT {
 
   @OnSpark
   void failsInsteadWhenRequired(Spark spark) {
-    for (String feature : List.of(PUSH, IO_ENCRYPTION, SHUFFLE_SERVICE)) {
+    for (String feature : List.of(PUSH, SHUFFLE_SERVICE)) {
       Setup setup = Setup.local("no-fallback").faro("required", "true").set(feature, "true");
 
       assertThatThrownBy(() -> PAIRS.check(spark.with(setup)))

@@ -1,7 +1,9 @@
 package dev.faro.it.harness;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.File;
-import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
@@ -71,8 +73,13 @@ public final class Application {
   }
 
   /** Returns the address of every TCP socket that an executor listens on, by executor id. */
-  public Map<String, List<InetAddress>> listeners() {
+  public Map<String, List<InetSocketAddress>> listeners() {
     return call(driver -> driver.onEachExecutor(Proc::listeningAddresses));
+  }
+
+  /** No JVM of this application's driver, past or present, has crashed. */
+  public void assertNoCrash() {
+    assertThat(process.crashReports()).isEmpty();
   }
 
   public Logs logs() {

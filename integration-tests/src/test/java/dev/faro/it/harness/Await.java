@@ -14,7 +14,7 @@ public final class Await {
     return until(what, Duration.ofSeconds(30), probe, done);
   }
 
-  static <T> T until(String what, Duration limit, Supplier<T> probe, Predicate<T> done) {
+  public static <T> T until(String what, Duration limit, Supplier<T> probe, Predicate<T> done) {
     long start = System.nanoTime();
     while (true) {
       T value = probe.get();

@@ -22,7 +22,7 @@ public record Digest(long rows, long checksum) implements Serializable {
     return sum(parts.collect());
   }
 
-  static <T> Digest of(Iterator<T> rows, ToLongFunction<T> hash) {
+  public static <T> Digest of(Iterator<T> rows, ToLongFunction<T> hash) {
     long count = 0;
     long checksum = 0;
     while (rows.hasNext()) {
@@ -32,7 +32,7 @@ public record Digest(long rows, long checksum) implements Serializable {
     return new Digest(count, checksum);
   }
 
-  static Digest sum(List<Digest> parts) {
+  public static Digest sum(List<Digest> parts) {
     return new Digest(
         parts.stream().mapToLong(Digest::rows).sum(),
         parts.stream().mapToLong(Digest::checksum).sum());

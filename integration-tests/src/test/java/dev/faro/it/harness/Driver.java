@@ -30,17 +30,32 @@ public final class Driver {
   public interface Task<T> extends Callable<T>, Serializable {}
 
   private JavaSparkContext context;
+  private final List<Object> kept = new ArrayList<>();
+  private Setup setup;
   private int executors;
 
   Driver() {}
 
   /** Starts an application and returns its id. */
   String start(Setup setup) {
+    this.setup = setup;
     SparkConf conf = new SparkConf();
     setup.settings().forEach(conf::set);
     context = new JavaSparkContext(conf);
     executors = setup.executors();
     return context.sc().applicationId();
+  }
+
+  /** Stops the application, and starts another like it in this JVM. */
+  public void restart() {
+    stop();
+    start(setup);
+  }
+
+  /** For an application whose number of executors changes. */
+  public Void expectExecutors(int count) {
+    executors = count;
+    return null;
   }
 
   Void stop() {
@@ -132,8 +147,15 @@ public final class Driver {
     return ids;
   }
 
+  /** Keeps the garbage collector from dropping a shuffle before the test has looked at it. */
+  <T> T keep(T shuffled) {
+    kept.add(shuffled);
+    return shuffled;
+  }
+
   /** Does for every shuffle what Spark does once its dependency is garbage. */
   public Void dropShuffles() {
+    kept.clear();
     shuffleIds().forEach(id -> context.sc().cleaner().get().doCleanupShuffle(id, true));
     return null;
   }

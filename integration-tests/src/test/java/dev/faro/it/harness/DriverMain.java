@@ -7,8 +7,9 @@ import java.io.ObjectOutputStream;
 import java.io.PrintWriter;
 import java.io.Serializable;
 import java.io.StringWriter;
-import java.net.InetAddress;
-import java.net.Socket;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.SocketChannel;
 import org.slf4j.LoggerFactory;
 
 /** The program given to spark-submit: runs the jobs that a test sends, until the test hangs up. */
@@ -20,11 +21,10 @@ public final class DriverMain {
 
   public static void main(String[] args) {
     Driver driver = new Driver();
-    try (Socket test = new Socket(InetAddress.getLoopbackAddress(), Integer.parseInt(args[0]))) {
-      test.setTcpNoDelay(true);
+    try (SocketChannel test = SocketChannel.open(UnixDomainSocketAddress.of(args[0]))) {
       while (true) {
-        Job<?> job = (Job<?>) new ObjectInputStream(test.getInputStream()).readObject();
-        new ObjectOutputStream(test.getOutputStream()).writeObject(outcome(job, driver));
+        Job<?> job = (Job<?>) new ObjectInputStream(Channels.newInputStream(test)).readObject();
+        new ObjectOutputStream(Channels.newOutputStream(test)).writeObject(outcome(job, driver));
       }
     } catch (EOFException hungUp) {
       driver.stop();

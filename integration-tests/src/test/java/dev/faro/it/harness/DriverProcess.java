@@ -1,15 +1,26 @@
 package dev.faro.it.harness;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
-import java.net.Socket;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 
 /** The test's end of a driver JVM, which hosts one application at a time. */
@@ -18,22 +29,39 @@ final class DriverProcess {
 
   private final SparkHome home;
   private final Process process;
-  private final Socket socket;
+  private final SocketChannel socket;
   private Application current;
 
   DriverProcess(Spark spark, String role) {
-    try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+    // Not TCP, since the driver may be in another network namespace.
+    Path address = Path.of(System.getProperty("java.io.tmpdir"), "faro-" + UUID.randomUUID());
+    try (ServerSocketChannel server = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
+      server.bind(UnixDomainSocketAddress.of(address));
       home = new SparkHome(spark, role);
-      process = home.submit(DriverMain.class, String.valueOf(server.getLocalPort()));
+      process = home.submit(DriverMain.class, address.toString());
       Runtime.getRuntime().addShutdownHook(new Thread(this::kill));
       System.out.println(spark + " logs to " + home);
-      server.setSoTimeout(DEADLINE_MILLIS);
-      socket = server.accept();
-      socket.setSoTimeout(DEADLINE_MILLIS);
-      socket.setTcpNoDelay(true);
+      socket = inTime(server::accept);
+      Files.delete(address);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  private static <T> T inTime(Callable<T> wait) throws IOException {
+    FutureTask<T> task = new FutureTask<>(wait);
+    Thread thread = new Thread(task);
+    thread.setDaemon(true);
+    thread.start();
+    try {
+      return task.get(DEADLINE_MILLIS, MILLISECONDS);
+    } catch (InterruptedException | ExecutionException | TimeoutException e) {
+      throw new IOException(e);
+    }
+  }
+
+  List<File> crashReports() {
+    return home.crashReports();
   }
 
   boolean isAlive() {
@@ -57,9 +85,9 @@ final class DriverProcess {
   <T> T call(Job<T> job) {
     Object reply;
     try {
-      new ObjectOutputStream(socket.getOutputStream()).writeObject(job);
-      reply = new ObjectInputStream(socket.getInputStream()).readObject();
-    } catch (IOException | ClassNotFoundException e) {
+      new ObjectOutputStream(Channels.newOutputStream(socket)).writeObject(job);
+      reply = inTime(() -> new ObjectInputStream(Channels.newInputStream(socket)).readObject());
+    } catch (IOException e) {
       dumpThreads();
       kill();
       throw new AssertionError("No answer from the driver; see " + home, e);

@@ -87,7 +87,7 @@ public record Pairs(int maps, int recordsPerMap, int reducers, Values values, bo
       ((ShuffledRDD<?, ?, ?>) shuffled.rdd())
           .setSerializer(new KryoSerializer(driver.context().getConf()));
     }
-    return shuffled;
+    return driver.keep(shuffled);
   }
 
   /** Reads every partition, with a reader each but in few tasks, since tasks cost more. */
@@ -109,7 +109,7 @@ public record Pairs(int maps, int recordsPerMap, int reducers, Values values, bo
                     .toList()));
   }
 
-  private static JavaRDD<Digest> digests(JavaPairRDD<Integer, byte[]> shuffled) {
+  public static JavaRDD<Digest> digests(JavaPairRDD<Integer, byte[]> shuffled) {
     return shuffled.mapPartitionsWithIndex(
         (reducer, pairs) ->
             List.of(Digest.of(pairs, pair -> hash(reducer, pair._1(), pair._2()))).iterator(),

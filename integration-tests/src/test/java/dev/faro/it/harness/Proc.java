@@ -4,6 +4,7 @@ import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
@@ -33,9 +34,9 @@ public final class Proc {
   }
 
   /** Returns the address of each TCP socket that this process listens on. */
-  public static List<InetAddress> listeningAddresses() throws IOException {
+  public static List<InetSocketAddress> listeningAddresses() throws IOException {
     Set<String> open = openFiles();
-    List<InetAddress> addresses = new ArrayList<>();
+    List<InetSocketAddress> addresses = new ArrayList<>();
     for (String protocol : List.of("tcp", "tcp6")) {
       for (String[] row : table(protocol)) {
         if (row[STATE].equals(LISTEN) && open.contains("socket:[" + row[INODE] + "]")) {
@@ -44,6 +45,16 @@ public final class Proc {
       }
     }
     return addresses;
+  }
+
+  /** Returns a line of this process's status, such as VmRSS in KiB. */
+  public static long status(String name) throws IOException {
+    String line =
+        Files.readAllLines(Path.of("/proc/self/status")).stream()
+            .filter(each -> each.startsWith(name + ":"))
+            .findFirst()
+            .orElseThrow();
+    return Long.parseLong(line.replaceAll("\\D", ""));
   }
 
   private static Set<String> openFiles() throws IOException {
@@ -59,12 +70,14 @@ public final class Proc {
   }
 
   /** Parses {@code ADDRESS:PORT}, where the address is hexadecimal words in the CPU's order. */
-  private static InetAddress address(String field) throws IOException {
+  private static InetSocketAddress address(String field) throws IOException {
     ByteBuffer bytes = ByteBuffer.allocate(field.indexOf(':') / 2).order(ByteOrder.nativeOrder());
     for (int at = 0; bytes.hasRemaining(); at += 8) {
       bytes.putInt(Integer.parseUnsignedInt(field, at, at + 8, 16));
     }
-    return InetAddress.getByAddress(bytes.array());
+    return new InetSocketAddress(
+        InetAddress.getByAddress(bytes.array()),
+        Integer.parseInt(field.substring(field.indexOf(':') + 1), 16));
   }
 
   /** A kernel without IPv6 has no table for it. */

@@ -54,6 +54,11 @@ public record Setup(String name, int executors, Map<String, String> settings)
     return set("spark.shuffle.faro." + key, value);
   }
 
+  /** For tasks that name Faro's classes, which {@code --jars} keeps out of their sight. */
+  public Setup withFaroInSight() {
+    return set("spark.executor.extraClassPath", Suite.path("faro.jar").toString());
+  }
+
   /** Asks for the system's UCX, and skips the test where there is one. */
   public Setup withoutUcx() {
     assumeFalse(Machine.systemHasUcx(), "this system has a UCX of its own");

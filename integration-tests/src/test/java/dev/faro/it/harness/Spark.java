@@ -10,12 +10,13 @@ public enum Spark {
   V4_3("4.3", "2.13");
 
   /**
-   * Starting a JVM is most of a test's cost, so each release keeps two drivers: one for the
-   * standard cluster, and one that takes every other setup in turn.
+   * Starting a JVM is most of a test's cost, so each release keeps its drivers: one for the
+   * standard cluster, and others that take setups in turn.
    */
   private static final Map<String, DriverProcess> DRIVERS = new HashMap<>();
 
   static final String STANDARD = "standard";
+  static final String HUB = "hub";
 
   final String version;
   final String scalaVersion;
@@ -33,6 +34,15 @@ public enum Spark {
   /** Returns an application with this setup. It lasts until another setup is asked for. */
   public Application with(Setup setup) {
     return driver("others").application(setup);
+  }
+
+  /**
+   * Like {@link #with}, in namespaces of the test's own, where executors can be {@link Hosts}.
+   * Shared memory there has 64 MiB, and the folder {@code scratch/tiny} 48 MiB.
+   */
+  public Application onHub(Setup setup) {
+    Hosts.assumeNamespaces();
+    return driver(HUB).application(setup.set("spark.driver.host", Hosts.HUB_ADDRESS));
   }
 
   /** Returns an application on Spark's own sort shuffle, to compare with. */

@@ -4,16 +4,21 @@ import static java.util.stream.Collectors.joining;
 
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
+import org.apache.commons.io.filefilter.NameFileFilter;
+import org.apache.commons.io.filefilter.NotFileFilter;
+import org.apache.commons.io.filefilter.PrefixFileFilter;
 import org.apache.spark.launcher.JavaModuleOptions;
 import org.assertj.core.api.Assertions;
 import org.opentest4j.TestAbortedException;
@@ -64,7 +69,14 @@ final class SparkHome {
 
   /** Does what {@code spark-submit --jars faro-shuffle.jar} does. */
   Process submit(Class<?> main, String argument) throws IOException {
-    List<String> command = new ArrayList<>(List.of(jdkTool("java"), "-Xmx1g"));
+    boolean onHub = role.equals(Spark.HUB);
+    List<String> command = new ArrayList<>();
+    if (onHub) {
+      install("host.sh", Files.createDirectories(root.resolve("host/bin")).resolve("java"));
+      command.addAll(
+          List.of("unshare", "--net", "--mount", install("hub.sh", root.resolve("hub.sh"))));
+    }
+    command.addAll(List.of(jdkTool("java"), "-Xmx1g"));
     command.addAll(moduleOptions());
     command.addAll(jvmOptions());
     command.addAll(
@@ -79,14 +91,39 @@ final class SparkHome {
     environment.put("JAVA_HOME", System.getProperty("java.home"));
     environment.put("SPARK_HOME", root.toString());
     environment.put("SPARK_SCALA_VERSION", spark.scalaVersion);
-    environment.put("SPARK_LOCAL_IP", "127.0.0.1");
+    environment.put("SPARK_LOCAL_IP", onHub ? Hosts.HUB_ADDRESS : "127.0.0.1");
+    if (onHub) {
+      environment.put("SPARK_LOCAL_HOSTNAME", Hosts.HUB_ADDRESS);
+      environment.put("FARO_TEST_JAVA", jdkTool("java"));
+    }
     return builder.redirectErrorStream(true).redirectOutput(driverLog().toFile()).start();
+  }
+
+  private static String install(String script, Path place) throws IOException {
+    try (InputStream text = SparkHome.class.getResourceAsStream(script)) {
+      Files.copy(text, place);
+    }
+    return Files.setPosixFilePermissions(place, PosixFilePermissions.fromString("rwx------"))
+        .toString();
+  }
+
+  /** Finds the reports of JVMs that crashed. */
+  List<File> crashReports() {
+    return FileUtils.listFiles(
+            root.toFile(),
+            new PrefixFileFilter("hs_err"),
+            new NotFileFilter(new NameFileFilter("scratch")))
+        .stream()
+        .toList();
   }
 
   /** Adds the settings that depend on this folder and this release. */
   Setup complete(Setup setup) {
     String faro = spark.needsExecutorClassPath() ? ":" + Suite.path("faro.jar") : "";
-    return setup
+    boolean apart = setup.settings().containsKey("spark.executorEnv.FARO_TEST_HOSTS");
+    return (apart
+            ? setup.set("spark.executorEnv.JAVA_HOME", root.resolve("host").toString())
+            : setup)
         .set("spark.local.dir", root.resolve("scratch").toString())
         .add("spark.executor.extraClassPath", ":", testClassPath() + faro)
         .add("spark.executor.extraJavaOptions", " ", String.join(" ", jvmOptions()));

@@ -13,7 +13,7 @@ public final class Suite {
     return isLong() ? full : quick;
   }
 
-  static boolean isLong() {
+  public static boolean isLong() {
     return Boolean.getBoolean("faro.long");
   }
 

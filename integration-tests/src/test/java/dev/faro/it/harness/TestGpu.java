@@ -38,7 +38,7 @@ public final class TestGpu implements CudaDriver {
   /** Gives executors this driver. */
   public static Setup in(Setup setup) {
     return setup
-        .set("spark.executor.extraClassPath", Suite.path("faro.jar").toString())
+        .withFaroInSight()
         .set(
             "spark.executor.extraJavaOptions",
             "-Dfaro.internal.cudaDriver=" + TestGpu.class.getName());

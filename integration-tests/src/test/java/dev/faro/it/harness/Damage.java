@@ -1,0 +1,82 @@
+package dev.faro.it.harness;
+
+import dev.faro.memory.RawMemory;
+import dev.faro.shuffle.FaroShuffleManager;
+import dev.faro.shuffle.format.Piece;
+import dev.faro.shuffle.store.Selection;
+import dev.faro.shuffle.store.StoredShuffle;
+import java.io.File;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.apache.commons.io.FileUtils;
+import org.apache.spark.SparkEnv;
+
+/** Flips a bit of stored map output, in an executor. */
+public final class Damage {
+  private Damage() {}
+
+  /**
+   * Picks a piece in host memory, and returns whether there was one.
+   *
+   * @param reseal whether to give it a right checksum again, which switches that guard off
+   */
+  public static boolean inMemory(List<Integer> shuffleIds, long seed, boolean reseal)
+      throws ReflectiveOperationException {
+    Random random = new Random(seed);
+    Method stored = FaroShuffleManager.class.getDeclaredMethod("stored", int.class);
+    Field maps = StoredShuffle.class.getDeclaredField("maps");
+    stored.setAccessible(true);
+    maps.setAccessible(true);
+    try (Selection all = new Selection(Integer.MAX_VALUE)) {
+      for (int id : shuffleIds) {
+        StoredShuffle shuffle = (StoredShuffle) stored.invoke(SparkEnv.get().shuffleManager(), id);
+        for (Object mapId : ((Map<?, ?>) maps.get(shuffle)).keySet()) {
+          shuffle.select((Long) mapId, 0, Integer.MAX_VALUE, false, all);
+        }
+      }
+      List<Selection.Part> parts =
+          all.parts().stream().filter(part -> part.hostAddress() != 0).toList();
+      if (parts.isEmpty()) {
+        return false;
+      }
+      Selection.Part part = parts.get(random.nextInt(parts.size()));
+      long piece = part.hostAddress();
+      int at = reseal ? Piece.length(piece) - 100 : random.nextInt(part.length());
+      ByteBuffer bytes = RawMemory.view(piece, part.length());
+      bytes.put(at, (byte) (bytes.get(at) ^ 1 << random.nextInt(8)));
+      if (reseal) {
+        Piece.seal(piece, Piece.codec(piece), Piece.storedBytes(piece), Piece.rawBytes(piece));
+      }
+      return true;
+    }
+  }
+
+  /** Picks a file, and returns whether there was one. */
+  public static boolean onDisk(long seed) throws IOException {
+    Random random = new Random(seed);
+    List<File> files =
+        Stream.of(SparkEnv.get().blockManager().diskBlockManager().localDirs())
+            .flatMap(folder -> FileUtils.listFiles(folder, null, true).stream())
+            .filter(file -> file.getName().startsWith("temp_shuffle") && file.length() > 0)
+            .toList();
+    if (files.isEmpty()) {
+      return false;
+    }
+    try (RandomAccessFile file =
+        new RandomAccessFile(files.get(random.nextInt(files.size())), "rw")) {
+      long at = random.nextLong(file.length());
+      file.seek(at);
+      int flipped = file.read() ^ 1 << random.nextInt(8);
+      file.seek(at);
+      file.write(flipped);
+    }
+    return true;
+  }
+}

@@ -1,0 +1,34 @@
+package dev.faro.it.harness;
+
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+/** How the executors of {@link Spark#onHub} are set apart. */
+public enum Hosts {
+  /** Each has its own network namespace and boot id, and so is another host. */
+  APART,
+  /** Each has its own network namespace, and they still share memory. */
+  WIRED,
+  /** Each has its own PID and IPC namespaces, 64 MiB of shared memory and 64 KiB to lock. */
+  CONTAINERS;
+
+  /** The driver's, in a namespace that leads nowhere else. */
+  static final String HUB_ADDRESS = "10.77.0.1";
+
+  public Setup run(Setup setup) {
+    return setup
+        .set("spark.executorEnv.FARO_TEST_HOSTS", name())
+        .withFaroInSight();
+  }
+
+  /** In the driver: cuts or restores all traffic of an executor that has its own network. */
+  public static void setLink(String executor, boolean up) {
+    Shell.attempt("ip", "link", "set", "dev", "to" + executor, up ? "up" : "down");
+  }
+
+  static void assumeNamespaces() {
+    assumeTrue(
+        Shell.attempt(
+            "unshare", "--net", "--mount", "ip", "link", "add", "name", "hub", "type", "bridge"),
+        "making network namespaces needs root and iproute2");
+  }
+}

@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Stands in for an executor's java command, and sets the executor apart as FARO_TEST_HOSTS says.
+set -euo pipefail
+
+[[ $* =~ --executor-id\ ([0-9]+) ]]
+id=${BASH_REMATCH[1]}
+hub_address=$SPARK_LOCAL_IP
+export SPARK_EXECUTOR_DIRS=${FARO_TEST_DISK:-$SPARK_EXECUTOR_DIRS}
+
+if [[ -z ${HUB_PID:-} ]]; then
+  while [[ -e $SPARK_HOME/hold-$id ]]; do
+    sleep 0.1
+  done
+  export HUB_PID=$PPID
+  case $FARO_TEST_HOSTS in
+    CONTAINERS) exec unshare --pid --ipc --fork --kill-child --mount-proc "$0" "$@" ;;
+    *) exec unshare --net --mount "$0" "$@" ;;
+  esac
+fi
+
+if [[ $FARO_TEST_HOSTS == CONTAINERS ]]; then
+  mount -t tmpfs -o size=64m tmpfs /dev/shm
+  ulimit -l 64
+  exec setpriv --bounding-set -ipc_lock "$FARO_TEST_JAVA" "$@"
+fi
+
+# The link is called after the executor at the hub, where tests cut it.
+nsenter --target "$HUB_PID" --net ip link delete dev "to$id" 2>/dev/null || true
+ip link add name eth0 type veth peer name "to$id" netns "$HUB_PID"
+nsenter --target "$HUB_PID" --net ip link set dev "to$id" master hub up
+export SPARK_LOCAL_IP=${hub_address%.*}.$((id % 250 + 2))
+export SPARK_LOCAL_HOSTNAME=$SPARK_LOCAL_IP
+ip link set dev lo up
+ip link set dev eth0 address "$(printf '02:00:00:00:01:%02x' $((id % 250)))"
+ip address add "$SPARK_LOCAL_IP/24" dev eth0
+ip link set dev eth0 up
+mount -t sysfs sysfs /sys
+if [[ $FARO_TEST_HOSTS == APART ]]; then
+  # UCX and Faro both tell hosts by this.
+  cat /proc/sys/kernel/random/uuid >boot_id
+  mount --bind boot_id /proc/sys/kernel/random/boot_id
+fi
+words=("$@")
+exec "$FARO_TEST_JAVA" "${words[@]/#"$hub_address"/$SPARK_LOCAL_IP}"
