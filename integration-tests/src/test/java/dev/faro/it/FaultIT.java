@@ -1,7 +1,5 @@
 package dev.faro.it;
 
-import java.time.Duration;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.faro.it.harness.Application;
@@ -22,6 +20,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -40,7 +39,8 @@ import org.apache.spark.api.java.JavaFutureAction;
 class FaultIT {
   private static Application withSmallWindows(Spark spark) {
     return spark.with(
-        Setup.cluster("faults").withFaroInSight()
+        Setup.cluster("faults")
+            .withFaroInSight()
             .required()
             .faro("host.size", "24m")
             .set("spark.reducer.maxSizeInFlight", "1m")
@@ -236,7 +236,8 @@ class FaultIT {
                           reading.createNewFile();
                           LockSupport.parkNanos(1_000_000);
                         });
-            Await.until("a reader is under way", Duration.ofMinutes(2), reading::exists, now -> now);
+            Await.until(
+                "a reader is under way", Duration.ofMinutes(2), reading::exists, now -> now);
             driver.restart();
             return null;
           });

@@ -33,7 +33,8 @@ final class UcxConfig {
     config.put("KEEPALIVE_INTERVAL", "3s");
     if (!networkDevices.isEmpty()) {
       config.put("NET_DEVICES", String.join(",", networkDevices));
-      // Else a host that drops packets blocks the worker, and so all peers, in connect() for minutes.
+      // Else a host that drops packets blocks the worker, and so all peers, in connect() for
+      // minutes.
       config.put("TCP_CONN_NB", "y");
       if (ports != null) {
         config.put("TCP_PORT_RANGE", ports);

@@ -1,12 +1,12 @@
 package dev.faro.jobs.bench;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.faro.jobs.cli.Command;
 import dev.faro.jobs.cli.CommandException;
 import dev.faro.jobs.cli.Table;
 import dev.faro.jobs.cluster.Application;
 import dev.faro.jobs.cluster.Arena;
 import dev.faro.jobs.cluster.Caveats;
+import dev.faro.jobs.cluster.ClusterSpec;
 import dev.faro.jobs.cluster.Contender;
 import dev.faro.jobs.cluster.Installation;
 import dev.faro.jobs.cluster.Measurement;
@@ -21,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.spark.sql.SparkSession;
 
 /** The program behind {@code bin/bench}. */
@@ -28,55 +29,80 @@ public final class Bench {
   private static final int MACHINE_CORES = Runtime.getRuntime().availableProcessors();
 
   private final BenchOptions options;
+  private final ClusterSpec cluster;
   private final Arena arena;
-  private final List<Outcome> outcomes = new ArrayList<>();
-  private final List<String> caveats = new ArrayList<>();
+  private final List<Outcome> outcomes;
+  private final List<String> caveats;
 
-  private Bench(BenchOptions options, Arena arena) {
+  private Bench(BenchOptions options, ClusterSpec cluster, Arena arena, Results results) {
     this.options = options;
+    this.cluster = cluster;
     this.arena = arena;
+    this.outcomes = results.results();
+    this.caveats = results.caveats();
   }
 
   public static void main(String[] args) {
     Command.exitAfter(
         "bench",
         () -> {
-          BenchOptions options = BenchOptions.parse(List.of(args), MACHINE_CORES);
           Installation installed = Installation.fromProperties("spark.home");
-          try (Arena arena = new Arena("bench", installed, options.cluster())) {
-            return new Bench(options, arena).run();
+          BenchOptions options =
+              BenchOptions.parse(List.of(args), MACHINE_CORES, installed.target());
+          Path json =
+              options.json().orElse(installed.target().resolve("bench.json")).toAbsolutePath();
+          if (Files.isDirectory(json)) {
+            throw new CommandException("--json must name a file, and " + json + " is a folder");
           }
+          Files.createDirectories(json.resolveSibling(""));
+          return (options.join().isEmpty() ? run(options, installed) : Results.join(options.join()))
+              .publish(json);
         });
   }
 
-  private boolean run() throws IOException {
-    Path json = options.json().orElse(arena.logs().resolve("results.json")).toAbsolutePath();
-    if (Files.isDirectory(json)) {
-      throw new CommandException("--json must name a file, and " + json + " is a folder");
+  private static Results run(BenchOptions options, Installation installed) throws IOException {
+    if (options.contenders().contains(Contender.TUNED) && options.cluster().isOnThisMachine()) {
+      checkRoomInMemory(options);
     }
-    Files.createDirectories(json.resolveSibling(""));
-    if (options.contenders().contains(Contender.TUNED)) {
-      checkRoomInMemory();
+    Results results = new Results();
+    Map<Map<String, String>, List<Workload>> bySettings =
+        options.workloads().stream()
+            .collect(
+                Collectors.groupingBy(Workload::settings, LinkedHashMap::new, Collectors.toList()));
+    for (Map.Entry<Map<String, String>, List<Workload>> group : bySettings.entrySet()) {
+      ClusterSpec cluster = options.cluster().withDefaults(group.getKey());
+      try (Arena arena = new Arena("bench", installed, cluster)) {
+        System.err.println(cluster.describe() + "\nLogs: " + arena.logs());
+        results
+            .setups()
+            .add(new Bench(options, cluster, arena, results).measureAll(group.getValue()));
+      }
+    }
+    return results;
+  }
+
+  /** Returns the setup, for the report. */
+  private Map<String, Object> measureAll(List<Workload> workloads) throws IOException {
+    for (Workload workload : workloads) {
+      workload.prepare(arena);
     }
     arena.start(options.contenders());
-    for (Workload workload : options.workloads()) {
+    for (Workload workload : workloads) {
       measure(workload);
     }
     caveats.addAll(Caveats.of(arena.get(Contender.FARO)));
-    writeJson(json);
-
-    System.out.println("\n" + options.cluster().describe() + "\n\n" + Outcome.table(outcomes));
-    System.out.println(
-        "Median (least-most) of "
-            + options.repeats()
-            + " runs. Shuffled bytes are compressed for stock only.");
-    caveats.forEach(System.out::println);
-    System.out.println("JSON: " + json + "\nLogs: " + arena.logs());
-    return outcomes.stream().allMatch(Outcome::correct);
+    Map<String, Object> setup = new LinkedHashMap<>();
+    setup.put("workloads", workloads.stream().map(Workload::name).toList());
+    setup.put("spark", arena.get(Contender.STOCK).call(SparkSession::version));
+    setup.put("java", Runtime.version().toString());
+    setup.put("machineCores", MACHINE_CORES);
+    setup.put("warmups", options.warmups());
+    options.contenders().forEach(each -> setup.put(each.label(), each.shown(cluster)));
+    return setup;
   }
 
   /** Containers often have only 64 MiB there, which would fail the run minutes later. */
-  private void checkRoomInMemory() {
+  private static void checkRoomInMemory(BenchOptions options) {
     long needed = options.workloads().stream().mapToLong(Workload::bytes).max().orElse(0);
     long free = Path.of(Contender.MEMORY_FOLDER).toFile().getUsableSpace();
     if (free < needed) {
@@ -125,19 +151,5 @@ public final class Bench {
     runs.forEach(
         (contender, own) ->
             outcomes.add(Outcome.of(workload, contender, own, faro, !wrong.contains(contender))));
-  }
-
-  private void writeJson(Path file) throws IOException {
-    Map<String, Object> settings = new LinkedHashMap<>();
-    options.contenders().forEach(each -> settings.put(each.label(), each.shown(options.cluster())));
-    Map<String, Object> report = new LinkedHashMap<>();
-    report.put("spark", arena.get(Contender.STOCK).call(SparkSession::version));
-    report.put("java", Runtime.version().toString());
-    report.put("machineCores", MACHINE_CORES);
-    report.put("warmups", options.warmups());
-    report.put("settings", settings);
-    report.put("results", outcomes);
-    report.put("caveats", caveats);
-    new ObjectMapper().writerWithDefaultPrettyPrinter().writeValue(file.toFile(), report);
   }
 }

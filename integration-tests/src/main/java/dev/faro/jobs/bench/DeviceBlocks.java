@@ -36,11 +36,6 @@ record DeviceBlocks(String name, int blockBytes, int maps) implements Workload {
   }
 
   @Override
-  public boolean isDefault() {
-    return false;
-  }
-
-  @Override
   public long bytes() {
     return (long) maps * CHUNKS_PER_MAP * CHUNK_BYTES;
   }

@@ -3,7 +3,12 @@ package dev.faro.jobs.bench;
 import dev.faro.jobs.cli.Table;
 import dev.faro.jobs.cluster.Contender;
 import dev.faro.jobs.cluster.Measurement;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * One contender's timed runs of one workload: a line of the table, and an entry of the JSON.
@@ -19,6 +24,7 @@ record Outcome(
     Spread cpuSeconds,
     double wallOverFaro,
     double cpuOverFaro,
+    long peakBytes,
     long shuffledBytes,
     String tier,
     String route,
@@ -32,15 +38,58 @@ record Outcome(
       List<Measurement> runs,
       List<Measurement> faroRuns,
       boolean correct) {
+    return of(workload.name(), workload.records(), contender.label(), runs, faroRuns, correct);
+  }
+
+  /** Adds a line for each shuffle on which several TPC-H queries ran. Its nth run is all theirs. */
+  static List<Outcome> withTpchTotal(List<Outcome> outcomes) {
+    Map<String, List<Outcome>> queries =
+        outcomes.stream()
+            .filter(each -> each.workload.startsWith(TpchQuery.PREFIX))
+            .collect(
+                Collectors.groupingBy(Outcome::shuffle, LinkedHashMap::new, Collectors.toList()));
+    List<Outcome> faro = queries.getOrDefault(Contender.FARO.label(), List.of());
+    List<Outcome> all = new ArrayList<>(outcomes);
+    queries.forEach(
+        (shuffle, own) -> {
+          if (own.size() > 1 && own.size() == faro.size()) {
+            all.add(
+                of(
+                    "tpch, " + own.size() + " queries",
+                    0,
+                    shuffle,
+                    rounds(own),
+                    rounds(faro),
+                    own.stream().allMatch(Outcome::correct)));
+          }
+        });
+    return all;
+  }
+
+  private static List<Measurement> rounds(List<Outcome> queries) {
+    return IntStream.range(0, queries.stream().mapToInt(query -> query.runs.size()).min().orElse(0))
+        .mapToObj(
+            round -> Measurement.sum(queries.stream().map(query -> query.runs.get(round)).toList()))
+        .toList();
+  }
+
+  private static Outcome of(
+      String workload,
+      long records,
+      String shuffle,
+      List<Measurement> runs,
+      List<Measurement> faroRuns,
+      boolean correct) {
     Measurement mean = Measurement.mean(runs);
     return new Outcome(
-        workload.name(),
-        workload.records(),
-        contender.label(),
+        workload,
+        records,
+        shuffle,
         wall(runs),
         cpu(runs),
         wall(runs).median() / wall(faroRuns).median(),
         cpu(runs).median() / cpu(faroRuns).median(),
+        mean.peakBytes(),
         mean.shuffledBytes(),
         mean.tier(),
         mean.route(),
@@ -58,6 +107,7 @@ record Outcome(
             "/ Faro",
             "executor CPU s",
             "/ Faro",
+            "peak memory",
             "shuffled",
             "result",
             "staged",
@@ -71,6 +121,7 @@ record Outcome(
           Table.decimal(each.wallOverFaro),
           each.cpuSeconds.toString(),
           Table.decimal(each.cpuOverFaro),
+          Table.bytes(each.peakBytes),
           Table.bytes(each.shuffledBytes),
           each.correct ? "right" : "WRONG",
           Table.bytes(each.stagedBytes),

@@ -1,21 +1,25 @@
 package dev.faro.jobs.bench;
 
+import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
 
-/** A SQL repartition by key of rows of five longs and a string, with as many maps as reducers. */
-record Repartition(int width, long records) implements Workload {
-  @Override
-  public String name() {
-    return "repartition-" + width;
+/** A SQL repartition by key of rows of five longs and a string. */
+record Repartition(String name, int maps, int width, long records, Map<String, String> settings)
+    implements Workload {
+  /** A length, the null bits, six fields, and the string padded to whole words. */
+  static final int ROW_BYTES = 4 + 8 + 6 * 8 + 16;
+
+  /** With as many maps as reducers. */
+  Repartition(int width, long records) {
+    this("repartition-" + width, width, width, records, Map.of());
   }
 
   @Override
   public long bytes() {
-    // A length, the null bits, six fields, and the string padded to whole words.
-    return records * (4 + 8 + 6 * 8 + 16);
+    return records * ROW_BYTES;
   }
 
   @Override
@@ -31,7 +35,7 @@ record Repartition(int width, long records) implements Workload {
   /** Like a fact table. Pure noise would waste stock's compression, and constants flatter it. */
   private Dataset<Row> rows(SparkSession spark) {
     return spark
-        .range(0, records, 1, width)
+        .range(0, records, 1, maps)
         .selectExpr(
             "id",
             "xxhash64(id) AS key",

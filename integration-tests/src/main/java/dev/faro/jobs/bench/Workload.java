@@ -1,10 +1,12 @@
 package dev.faro.jobs.bench;
 
+import dev.faro.jobs.cluster.Arena;
 import java.io.IOException;
 import java.io.Serializable;
+import java.util.Map;
 import org.apache.spark.sql.SparkSession;
 
-/** A job to time. Add a new one to {@link BenchOptions#workloads}. */
+/** A job to time. Add a new one to {@link Workloads}. */
 interface Workload extends Serializable {
   String name();
 
@@ -20,8 +22,13 @@ interface Workload extends Serializable {
   /** Returns about how many bytes one run shuffles, uncompressed. */
   long bytes();
 
-  /** Whether it runs when no workload is named. */
-  default boolean isDefault() {
-    return true;
+  /**
+   * Returns what it needs set for every contender. Workloads that differ get clusters of their own.
+   */
+  default Map<String, String> settings() {
+    return Map.of();
   }
+
+  /** Makes its input, before any contender starts. */
+  default void prepare(Arena arena) throws IOException {}
 }

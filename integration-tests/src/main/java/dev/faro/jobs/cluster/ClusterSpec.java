@@ -11,17 +11,18 @@ import java.util.stream.Stream;
 import org.apache.spark.network.util.JavaUtils;
 
 /**
- * The executor JVMs, on this machine, that every contender gets.
+ * The executor JVMs that every contender gets.
  *
  * @param heapMib the heap of one of Faro's executors
  * @param conf Spark settings for every contender
  */
 public record ClusterSpec(int executors, int cores, long heapMib, Map<String, String> conf) {
-  static final String POOL = "spark.shuffle.faro.host.size";
+  static final String MASTER = "spark.master";
+  public static final String POOL = "spark.shuffle.faro.host.size";
   private static final Map<String, String> RESERVED =
       Map.of(
           "spark.shuffle.manager", "each shuffle is run in turn",
-          "spark.master", "the executors always run on this machine",
+          "spark.master", "only the benchmark runs elsewhere, with --master",
           "spark.executor.instances", "use --executors",
           "spark.executor.cores", "use --cores",
           "spark.executor.memory", "use --memory");
@@ -58,6 +59,21 @@ public record ClusterSpec(int executors, int cores, long heapMib, Map<String, St
       mebibytes(POOL, conf.get(POOL));
     }
     return new ClusterSpec(executors, cores, heapMib, conf);
+  }
+
+  /** Returns the same executors on a cluster, in place of this machine. */
+  public ClusterSpec on(String master) {
+    return withDefaults(Map.of(MASTER, master));
+  }
+
+  public boolean isOnThisMachine() {
+    return !conf.containsKey(MASTER);
+  }
+
+  public ClusterSpec withDefaults(Map<String, String> defaults) {
+    Map<String, String> all = new TreeMap<>(defaults);
+    all.putAll(conf);
+    return new ClusterSpec(executors, cores, heapMib, all);
   }
 
   public int totalCores() {

@@ -42,8 +42,16 @@ public enum Contender {
     settings.putAll(cluster.conf());
 
     long heapMib = cluster.heapMib() + (this == FARO ? 0 : cluster.poolMib());
-    settings.put(
-        "spark.master",
+    if (!cluster.isOnThisMachine()) {
+      settings.put("spark.cores.max", Integer.toString(cluster.totalCores()));
+      // YARN and Kubernetes count Faro's pool only if they are told of it.
+      long overheadMib = Math.max(384, (cluster.heapMib() + cluster.poolMib()) / 10);
+      settings.putIfAbsent(
+          "spark.executor.memoryOverhead",
+          overheadMib + (this == FARO ? cluster.poolMib() : 0) + "m");
+    }
+    settings.putIfAbsent(
+        ClusterSpec.MASTER,
         "local-cluster[" + cluster.executors() + "," + cluster.cores() + "," + heapMib + "]");
     settings.put("spark.executor.instances", Integer.toString(cluster.executors()));
     settings.put("spark.executor.cores", Integer.toString(cluster.cores()));

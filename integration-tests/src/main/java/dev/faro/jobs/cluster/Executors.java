@@ -3,7 +3,10 @@ package dev.faro.jobs.cluster;
 import com.sun.management.OperatingSystemMXBean;
 import dev.faro.jobs.cli.CommandException;
 import dev.faro.shuffle.FaroShuffleManager;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
@@ -12,6 +15,7 @@ import java.util.concurrent.locks.LockSupport;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.api.java.function.Function;
 import org.apache.spark.sql.SparkSession;
 import scala.Tuple2;
 
@@ -45,9 +49,48 @@ final class Executors {
 
   /** Returns the counters of the driver and of every executor, by id. */
   static Map<String, Map<String, Long>> counters(SparkSession spark) {
+    Map<String, Map<String, Long>> byId = onEach(spark, unused -> ofThisExecutor());
+    byId.put("driver", ofFaro());
+    return byId;
+  }
+
+  /** Makes each executor's peak of resident memory start again from what it has now. */
+  static void resetPeaks(SparkSession spark) {
+    onEach(
+        spark,
+        unused -> {
+          try {
+            Files.writeString(Path.of("/proc/self/clear_refs"), "5");
+          } catch (IOException notAllowed) {
+            // The peak is then that of the executor's whole life.
+          }
+          return 0;
+        });
+  }
+
+  /** Returns the sum of the executors' peaks, or zero where the system does not tell. */
+  static long peakBytes(SparkSession spark) {
+    return onEach(spark, unused -> peakOfThisExecutor()).values().stream()
+        .mapToLong(Long::longValue)
+        .sum();
+  }
+
+  private static long peakOfThisExecutor() {
+    try {
+      return Files.readAllLines(Path.of("/proc/self/status")).stream()
+          .filter(line -> line.startsWith("VmHWM:"))
+          .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) << 10)
+          .sum();
+    } catch (IOException notLinux) {
+      return 0;
+    }
+  }
+
+  /** The probe may run more than once on an executor. */
+  private static <T> Map<String, T> onEach(SparkSession spark, Function<Integer, T> probe) {
     int executors = await(spark);
     JavaSparkContext context = JavaSparkContext.fromSparkContext(spark.sparkContext());
-    Map<String, Map<String, Long>> byId = new HashMap<>();
+    Map<String, T> byId = new HashMap<>();
     // A task cannot be sent to a chosen executor, but Spark deals tasks out to idle ones in turn.
     for (int attempt = 1; byId.size() < executors; attempt++) {
       if (attempt > PROBE_ATTEMPTS) {
@@ -57,10 +100,9 @@ final class Executors {
       byId.putAll(
           context
               .parallelize(Collections.nCopies(tasks, 0), tasks)
-              .mapToPair(unused -> new Tuple2<>(SparkEnv.get().executorId(), ofThisExecutor()))
+              .mapToPair(unused -> new Tuple2<>(SparkEnv.get().executorId(), probe.call(unused)))
               .collectAsMap());
     }
-    byId.put("driver", ofFaro());
     return byId;
   }
 

@@ -21,10 +21,15 @@ public record Measurement(double wallSeconds, Map<String, Long> counters) implem
   static final String REMOTE_BYTES = "spark.remoteBytesRead";
   static final String FAILED_TASKS = "spark.failedTasks";
 
+  /** Of several runs, the greatest counts. */
+  static final String PEAK_BYTES = "process.peakBytes";
+
   public static Measurement sum(Collection<Measurement> measurements) {
     Map<String, Long> counters = new TreeMap<>();
     for (Measurement each : measurements) {
-      each.counters.forEach((name, value) -> counters.merge(name, value, Long::sum));
+      each.counters.forEach(
+          (name, value) ->
+              counters.merge(name, value, name.equals(PEAK_BYTES) ? Long::max : Long::sum));
     }
     return new Measurement(
         measurements.stream().mapToDouble(Measurement::wallSeconds).sum(), counters);
@@ -34,7 +39,9 @@ public record Measurement(double wallSeconds, Map<String, Long> counters) implem
   public static Measurement mean(Collection<Measurement> runs) {
     Measurement sum = sum(runs);
     Map<String, Long> counters = new TreeMap<>(sum.counters);
-    counters.replaceAll((name, value) -> name.equals(FAILED_TASKS) ? value : value / runs.size());
+    counters.replaceAll(
+        (name, value) ->
+            name.equals(FAILED_TASKS) || name.equals(PEAK_BYTES) ? value : value / runs.size());
     return new Measurement(sum.wallSeconds / runs.size(), counters);
   }
 
@@ -44,6 +51,10 @@ public record Measurement(double wallSeconds, Map<String, Long> counters) implem
 
   public double cpuSeconds() {
     return counter(Executors.CPU_NANOS) / 1e9;
+  }
+
+  public long peakBytes() {
+    return counter(PEAK_BYTES);
   }
 
   public long shuffles() {

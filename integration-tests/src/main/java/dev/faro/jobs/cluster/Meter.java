@@ -28,6 +28,7 @@ public final class Meter {
    */
   public static <T> Measured<T> measure(SparkSession spark, Job<T> job) throws IOException {
     SparkContext context = spark.sparkContext();
+    Executors.resetPeaks(spark);
     Map<String, Map<String, Long>> before = Executors.counters(spark);
     drainEvents(context);
     Stages stages = new Stages();
@@ -40,6 +41,7 @@ public final class Meter {
       drainEvents(context);
 
       Map<String, Long> growth = new TreeMap<>(stages.totals);
+      growth.put(Measurement.PEAK_BYTES, Executors.peakBytes(spark));
       after.forEach(
           (id, counters) -> {
             Map<String, Long> earlier = before.getOrDefault(id, Map.of());

@@ -53,8 +53,10 @@ final class SubmitCommand {
     environment.put("SPARK_HOME", home.toString());
     environment.put("SPARK_CONF_DIR", conf.toString());
     environment.put("SPARK_SCALA_VERSION", installed.scalaVersion());
-    // Every JVM is on this machine, so none has a reason to listen on the network.
-    environment.put("SPARK_LOCAL_IP", "127.0.0.1");
+    if (settings.getOrDefault(ClusterSpec.MASTER, "local").startsWith("local")) {
+      // Every JVM is on this machine, so none has a reason to listen on the network.
+      environment.put("SPARK_LOCAL_IP", "127.0.0.1");
+    }
     if (settings.containsKey("spark.local.dir")) {
       environment.remove("SPARK_LOCAL_DIRS");
     }

@@ -15,9 +15,7 @@ public enum Hosts {
   static final String HUB_ADDRESS = "10.77.0.1";
 
   public Setup run(Setup setup) {
-    return setup
-        .set("spark.executorEnv.FARO_TEST_HOSTS", name())
-        .withFaroInSight();
+    return setup.set("spark.executorEnv.FARO_TEST_HOSTS", name()).withFaroInSight();
   }
 
   /** In the driver: cuts or restores all traffic of an executor that has its own network. */
