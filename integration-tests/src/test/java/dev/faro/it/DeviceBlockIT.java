@@ -1,5 +1,6 @@
 package dev.faro.it;
 
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -181,7 +182,12 @@ class DeviceBlockIT {
       Blocks blocks, Iterator<Tuple2<Integer, DeviceBlock>> received, int shuffleId)
       throws Exception {
     long[] taken = {0};
-    assertThat(received.hasNext()).isTrue();
+    Throwable early = catchThrowable(received::hasNext);
+    if (early != null) {
+      // The other executor was quicker to drop its maps.
+      assertThat(early).isInstanceOf(FetchFailedException.class);
+      return 0;
+    }
     SparkEnv.get().shuffleManager().unregisterShuffle(shuffleId);
     List<DeviceBlock> successors = new ArrayList<>();
     long junk = RawMemory.allocate(4 << 20);

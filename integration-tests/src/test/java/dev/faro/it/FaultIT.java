@@ -72,6 +72,32 @@ class FaultIT {
   }
 
   @OnSpark(quick = Spark.V3_5)
+  void aBitThatFlipsWhileItsBlockIsReadInPlaceFailsTheTask(Spark spark) {
+    // One window holds all of an executor's output, and has been checked by the first record.
+    Pairs pairs = Pairs.random(2, 10, 1, 16_384);
+
+    Run<Digest> run =
+        spark
+            .with(Setup.local("in-place").required())
+            .run(
+                driver -> {
+                  var shuffled = pairs.shuffle(driver);
+                  List<Integer> ids = List.of(driver.runMaps(shuffled));
+                  return Pairs.digest(
+                      shuffled.mapPartitionsToPair(
+                          records -> {
+                            if (TaskContext.get().stageAttemptNumber() == 0 && records.hasNext()) {
+                              assertThat(Damage.inMemory(ids, 3, false)).isTrue();
+                            }
+                            return records;
+                          }));
+                });
+
+    assertThat(run.value()).isEqualTo(pairs.expected());
+    assertThat(run.tasks().fetchFailures()).hasSize(1);
+  }
+
+  @OnSpark(quick = Spark.V3_5)
   void aShuffleThatIsDroppedInMidFetchNeverGivesItsSuccessorsBytes(Spark spark) {
     Application application = withSmallWindows(spark);
     for (int round = 0; round < Suite.size(2, 50); round++) {

@@ -29,13 +29,13 @@ class SoakIT {
   private static final int SAMPLES = 12;
   private static final int SHUFFLES_PER_HOUR = 4_800;
 
-  /** With all of the heap resident from the start, any growth is off the heap. */
+  /** With all of the heap resident from the start, any growth is off the heap. G1 and the optimizing compiler would add a hundred MiB or more of their own. */
   private static Setup steady(String name, String pool) {
     return Setup.cluster(name)
         .required()
         .faro("host.size", pool)
         .withFaroInSight()
-        .set("spark.executor.extraJavaOptions", "-Xms1g -XX:+AlwaysPreTouch")
+        .set("spark.executor.extraJavaOptions", "-Xms1g -XX:+AlwaysPreTouch -XX:+UseSerialGC -XX:TieredStopAtLevel=1")
         .set("spark.ui.retainedJobs", "50")
         .set("spark.ui.retainedStages", "50");
   }
@@ -102,11 +102,14 @@ class SoakIT {
     Pairs.mebibytes(2 * 640, 16).check(application).assertFetchedByGet();
     Pairs.random(100, 4000, 4000, 100).check(application).assertFetchedByGet();
 
-    // The pool, receive and staging, one task's buffers, and 64 MiB for the JIT compiler.
-    long boundKib = (64 + 48 + 24 + 13 + 64) << 10;
+    // The pool, receive and staging, one task's buffers, and 32 MiB for new classes.
+    long boundKib = (64 + 48 + 24 + 13 + 32) << 10;
     application
         .call(driver -> driver.onEachExecutor(() -> Proc.status("VmHWM")))
-        .forEach((executor, peak) -> assertThat(peak - before.get(executor)).isLessThan(boundKib));
+        .forEach((executor, peak) -> {
+          System.out.println("Executor " + executor + " grew by " + (peak - before.get(executor)) + " KiB");
+          assertThat(peak - before.get(executor)).isLessThan(boundKib);
+        });
   }
 
   private static Map<String, Long> sample() throws IOException {

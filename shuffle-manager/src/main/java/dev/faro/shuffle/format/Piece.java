@@ -57,6 +57,11 @@ public final class Piece {
 
   /** Whether a whole, unharmed piece starts here. Reads no more than {@code availableBytes}. */
   public static boolean isIntact(long piece, long availableBytes) {
+    return isWellFormed(piece, availableBytes) && Platform.getInt(null, piece) == checksum(piece);
+  }
+
+  /** Whether the header's lengths are safe to read by. */
+  public static boolean isWellFormed(long piece, long availableBytes) {
     if (availableBytes < HEADER_BYTES) {
       return false;
     }
@@ -68,8 +73,7 @@ public final class Piece {
         && stored > 0
         && stored <= availableBytes - HEADER_BYTES
         && raw <= MAX_PAYLOAD_BYTES
-        && (codec(piece).isCompressed() ? stored < raw : stored == raw)
-        && Platform.getInt(null, piece) == checksum(piece);
+        && (codec(piece).isCompressed() ? stored < raw : stored == raw);
   }
 
   private static int checksum(long piece) {

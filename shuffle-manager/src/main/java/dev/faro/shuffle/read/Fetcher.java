@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * <ul>
  *   <li>A window is handed over only after {@link Inspection}. If UCX fails it, the same slices are
  *       asked for over Spark's transport; if that fails too, the fetch has failed.
+ *   <li>Bytes that are read in place are checked again afterwards. They lie in the store, and a
+ *       reader may pause on them for any time.
  *   <li>After a window that ends within a block comes the one that continues it.
  *   <li>It never waits for memory. Reading ahead stops when there is none, and the window that it
  *       needs next is allocated regardless.
@@ -26,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Fetcher implements AutoCloseable {
 
+  private static final String CHANGED = "a block changed in memory while it was being read";
   private static final int MAX_MEMORY_RETRIES = 100;
 
   private final Routes routes;
@@ -40,6 +43,7 @@ final class Fetcher implements AutoCloseable {
   private final List<Transfer> ahead = new ArrayList<>();
   private @Nullable Transfer continuation;
   private @Nullable Window current;
+  private List<Window.Segment> delivered = List.of();
   private int memoryRetries;
 
   private record Transfer(Window window, CompletableFuture<?> done) {}
@@ -109,6 +113,10 @@ final class Fetcher implements AutoCloseable {
 
   /** Returns the next window's pieces, which are valid until the next call, or null at the end. */
   @Nullable Pieces next() {
+    if (current != null && !isStillIntact()) {
+      delivered = List.of();
+      throw task.fetchFailed(current.owner, current.asked.get(0), new IOException(CHANGED));
+    }
     while (true) {
       closeCurrent();
       boolean continues = continuation != null;
@@ -120,7 +128,8 @@ final class Fetcher implements AutoCloseable {
       try {
         Window.Contents contents = window.open();
         accept(window, new Inspection(task.shuffleId, window.asked, contents));
-        return new Pieces(contents.segments());
+        delivered = contents.segments();
+        return new Pieces(delivered);
       } catch (MemoryException e) {
         throw new UncheckedIOException("Faro cannot read blocks: " + e.getMessage(), e);
       } catch (IOException e) {
@@ -199,7 +208,13 @@ final class Fetcher implements AutoCloseable {
     }
   }
 
+  /** A receive buffer is the reader's own, so there only the headers are looked at. */
+  private boolean isStillIntact() {
+    return new Pieces(delivered).allPass(current instanceof LocalWindow);
+  }
+
   private void closeCurrent() {
+    delivered = List.of();
     if (current != null) {
       current.close();
       current = null;
@@ -208,6 +223,7 @@ final class Fetcher implements AutoCloseable {
 
   @Override
   public void close() {
+    boolean intact = isStillIntact();
     closeCurrent();
     if (continuation != null) {
       ahead.add(continuation);
@@ -217,5 +233,8 @@ final class Fetcher implements AutoCloseable {
     ahead.clear();
     peers.clear();
     local.clear();
+    if (!intact) {
+      throw new IllegalStateException("Faro cannot vouch for shuffle " + task.shuffleId + ": " + CHANGED);
+    }
   }
 }

@@ -60,7 +60,8 @@ public final class PayloadStream extends InputStream {
       throw new IOException(ENDED);
     }
     consumer = Thread.currentThread();
-    while (!pieces.hasNext()) {
+    // The fetcher checks a window again before it leaves it, and so reports a damaged header.
+    while (!pieces.hasNext() || !pieces.nextIsWellFormed()) {
       Pieces window = fetcher.next();
       if (window == null) {
         return false;

@@ -28,6 +28,18 @@ final class Pieces {
     return Piece.isIntact(address, end - address);
   }
 
+  boolean nextIsWellFormed() {
+    return Piece.isWellFormed(address, end - address);
+  }
+
+  /** Walks to the end, or to the first piece that fails. */
+  boolean allPass(boolean checksums) {
+    while (hasNext() && (checksums ? nextIsIntact() : nextIsWellFormed())) {
+      next();
+    }
+    return !hasNext();
+  }
+
   /** After {@link #hasNext}: the next piece's address. */
   long peek() {
     return address;
