@@ -10,6 +10,7 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.SparkThrowable;
 import org.apache.spark.sql.SparkSession;
 import org.slf4j.LoggerFactory;
+import scala.Option;
 
 /** The driver of an {@link Application}: runs the jobs that it is sent until the link closes. */
 public final class DriverMain {
@@ -28,7 +29,11 @@ public final class DriverMain {
         link.send(reply((Job<?>) link.receive()));
       }
     } catch (IOException closed) {
-      // Spark's shutdown hook stops the executors and deletes their files.
+      // Left to the shutdown hooks, the master would replace each executor as it is stopped.
+      Option<SparkSession> session = SparkSession.getDefaultSession();
+      if (session.isDefined()) {
+        session.get().stop();
+      }
       System.exit(0);
     }
   }

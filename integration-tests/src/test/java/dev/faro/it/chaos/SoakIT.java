@@ -29,13 +29,18 @@ class SoakIT {
   private static final int SAMPLES = 12;
   private static final int SHUFFLES_PER_HOUR = 4_800;
 
-  /** With all of the heap resident from the start, any growth is off the heap. G1 and the optimizing compiler would add a hundred MiB or more of their own. */
+  /**
+   * With all of the heap resident from the start, any growth is off the heap. G1 and the optimizing
+   * compiler would add a hundred MiB or more of their own.
+   */
   private static Setup steady(String name, String pool) {
     return Setup.cluster(name)
         .required()
         .faro("host.size", pool)
         .withFaroInSight()
-        .set("spark.executor.extraJavaOptions", "-Xms1g -XX:+AlwaysPreTouch -XX:+UseSerialGC -XX:TieredStopAtLevel=1")
+        .set(
+            "spark.executor.extraJavaOptions",
+            "-Xms1g -XX:+AlwaysPreTouch -XX:+UseSerialGC -XX:TieredStopAtLevel=1")
         .set("spark.ui.retainedJobs", "50")
         .set("spark.ui.retainedStages", "50");
   }
@@ -106,10 +111,12 @@ class SoakIT {
     long boundKib = (64 + 48 + 24 + 13 + 32) << 10;
     application
         .call(driver -> driver.onEachExecutor(() -> Proc.status("VmHWM")))
-        .forEach((executor, peak) -> {
-          System.out.println("Executor " + executor + " grew by " + (peak - before.get(executor)) + " KiB");
-          assertThat(peak - before.get(executor)).isLessThan(boundKib);
-        });
+        .forEach(
+            (executor, peak) -> {
+              System.out.println(
+                  "Executor " + executor + " grew by " + (peak - before.get(executor)) + " KiB");
+              assertThat(peak - before.get(executor)).isLessThan(boundKib);
+            });
   }
 
   private static Map<String, Long> sample() throws IOException {

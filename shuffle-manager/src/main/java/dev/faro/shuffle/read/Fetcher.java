@@ -234,7 +234,8 @@ final class Fetcher implements AutoCloseable {
     peers.clear();
     local.clear();
     if (!intact) {
-      throw new IllegalStateException("Faro cannot vouch for shuffle " + task.shuffleId + ": " + CHANGED);
+      throw new IllegalStateException(
+          "Faro cannot vouch for shuffle " + task.shuffleId + ": " + CHANGED);
     }
   }
 }
