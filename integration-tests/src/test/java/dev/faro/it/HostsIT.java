@@ -56,6 +56,17 @@ class HostsIT {
   }
 
   @OnSpark(quick = {})
+  void containersThatShareAllButTheNetworkKeepCma(Spark spark) {
+    Machine.assumeUcx();
+    Application application = spark.onHub(Hosts.WIRED.run(Setup.cluster("wired").required()));
+
+    Run<?> run = PAIRS.checkOnEachExecutor(application);
+
+    run.assertFetchedByGet();
+    run.assertCounter("read.bytes.ucx.cma").isEqualTo(run.counters().get("read.bytes.ucx"));
+  }
+
+  @OnSpark(quick = {})
   void ucxIsUsedAgainAfterACutLinkAndByALateExecutor(Spark spark) {
     Machine.assumeUcx();
     File hold =

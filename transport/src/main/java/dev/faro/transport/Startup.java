@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -45,9 +46,12 @@ final class Startup {
       devices.addAll(topology.portsOf(cards));
     }
     boolean loadsCuda = gpu != null && misfit.isEmpty() && !standIn;
-    worker =
-        new UcxWorker(
-            library, UcxConfig.of(devices, options.ports(), loadsCuda, System.getenv()), standIn);
+    Map<String, String> config = UcxConfig.of(devices, options.ports(), loadsCuda, System.getenv());
+    if (topology.seesOtherNetworks() && System.getenv("UCX_TLS") == null) {
+      // Messages then take TCP, and gets still cma and CUDA IPC.
+      config.putIfAbsent("TLS", "^posix,sysv");
+    }
+    worker = new UcxWorker(library, config, standIn);
     pages = new ProbePages(standIn);
     try {
       pages.add(new HostMemory(), worker);
@@ -65,7 +69,7 @@ final class Startup {
     boolean rdma = !cards.isEmpty();
     Abilities abilities =
         new Abilities(
-            topology.hostId(),
+            topology.hostId(devices.isEmpty()),
             !devices.isEmpty(),
             takesDevice,
             rdma,

@@ -19,10 +19,32 @@ import org.jspecify.annotations.Nullable;
  * @param root the directory that holds {@code sys} and {@code proc}
  */
 record Topology(Path root) {
-  /** The same in all containers of one host. */
-  long hostId() {
+  /**
+   * Whether this process sees others that are in another network namespace, as a pod does that has
+   * the host's processes but not its network. UCX would reach them by shared memory, but wakes a
+   * sleeping peer through a socket that only its own namespace has (uct_mm_ep_signal_remote).
+   */
+  boolean seesOtherNetworks() {
+    String first = networkOf("1");
+    return !first.isEmpty() && !first.equals(networkOf("self"));
+  }
+
+  /** Unlike the link under {@code ns}, this file is open to every user. */
+  private String networkOf(String process) {
+    try {
+      return Files.getAttribute(
+              root.resolve("proc").resolve(process).resolve("net/dev"), "unix:ino")
+          .toString();
+    } catch (IOException hidden) {
+      return "";
+    }
+  }
+
+  /** The same in all containers of one host, or in those that share their network too. */
+  long hostId(boolean perNetwork) {
     String boot = read(root.resolve("proc/sys/kernel/random/boot_id"));
-    return UUID.nameUUIDFromBytes(boot.getBytes(UTF_8)).getMostSignificantBits();
+    return UUID.nameUUIDFromBytes((boot + (perNetwork ? networkOf("self") : "")).getBytes(UTF_8))
+        .getMostSignificantBits();
   }
 
   /** The cards to use: those that are up, and of them the nearest to the GPU if there is one. */

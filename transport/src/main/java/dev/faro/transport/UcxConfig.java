@@ -3,6 +3,8 @@ package dev.faro.transport;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -36,6 +38,10 @@ final class UcxConfig {
       // Else a host that drops packets blocks the worker, and so all peers, in connect() for
       // minutes.
       config.put("TCP_CONN_NB", "y");
+      if (Files.exists(Path.of("/sys/class/net", networkDevices.get(0), "bridge"))) {
+        // UCX passes over a bridge even when it is named.
+        config.put("TCP_BRIDGE_ENABLE", "y");
+      }
       if (ports != null) {
         config.put("TCP_PORT_RANGE", ports);
       }

@@ -47,6 +47,19 @@ class TopologyTest {
     assertThat(new Topology(root).letsCardsReachGpus()).isTrue();
   }
 
+  @Test
+  void noticesAFirstProcessInAnotherNetworkNamespace() throws IOException {
+    Path own =
+        Files.createFile(Files.createDirectories(root.resolve("proc/self/net")).resolve("dev"));
+    Path first = Files.createDirectories(root.resolve("proc/1/net")).resolve("dev");
+    assertThat(new Topology(root).seesOtherNetworks()).as("hidden").isFalse();
+    Files.createLink(first, own);
+    assertThat(new Topology(root).seesOtherNetworks()).as("the same").isFalse();
+    Files.delete(first);
+    Files.createFile(first);
+    assertThat(new Topology(root).seesOtherNetworks()).isTrue();
+  }
+
   private List<String> portsFor(String gpu) {
     Topology topology = new Topology(root);
     return topology.portsOf(topology.cardsFor(gpu));

@@ -5,11 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.File;
 import java.net.InetSocketAddress;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.apache.commons.io.FileUtils;
 import org.apache.spark.SparkEnv;
 
 /** A running Spark application, as a test sees it. */
@@ -58,18 +56,19 @@ public final class Application {
 
   /** Lists the files that block managers keep in Spark's local directories. */
   public List<File> blockFiles() {
-    Collection<File[]> folders =
+    Collection<List<File>> files =
         setup.executors() == 0
-            ? Collections.singleton(call(driver -> blockFolders()))
-            : call(driver -> driver.onEachExecutor(Application::blockFolders)).values();
-    return folders.stream()
-        .flatMap(Stream::of)
-        .flatMap(folder -> FileUtils.listFiles(folder, null, true).stream())
-        .toList();
+            ? List.of(this.<List<File>>call(driver -> blockFilesOfThisJvm()))
+            : call(driver -> driver.onEachExecutor(Application::blockFilesOfThisJvm)).values();
+    return files.stream().flatMap(List::stream).toList();
   }
 
-  private static File[] blockFolders() {
-    return SparkEnv.get().blockManager().diskBlockManager().localDirs();
+  private static List<File> blockFilesOfThisJvm() {
+    return Stream.of(SparkEnv.get().blockManager().diskBlockManager().localDirs())
+        .map(File::listFiles)
+        .flatMap(Stream::of)
+        .flatMap(folder -> Stream.of(folder.listFiles()))
+        .toList();
   }
 
   /** Returns the address of every TCP socket that an executor listens on, by executor id. */
