@@ -66,7 +66,7 @@ final class Pools implements AutoCloseable {
   }
 
   private Pool addTier(MemoryBackend backend, long capBytes, long slabBytes) {
-    Pool pool = add(backend, capBytes, slabBytes, this::tryToRegister);
+    Pool pool = add(backend, capBytes, slabBytes, this::register);
     Counter.usedIn(backend.kind()).follow(pool::usedBytes);
     tiers.add(pool);
     return pool;
@@ -94,14 +94,14 @@ final class Pools implements AutoCloseable {
     }
   }
 
-  /** A slab that UCX does not know is still of use: what peers want of it is staged. */
+  /** A reader cannot do without its buffers, and UCX can register them for each get. */
   private void tryToRegister(Slab slab) {
     try {
       register(slab);
     } catch (MemoryException e) {
       notices.warn(
           "register " + slab.kind(),
-          "serves %s memory through a staging buffer, because %s."
+          "receives into unregistered %s memory, which is slower, because %s."
               .formatted(name(slab.kind()), e.getMessage()));
     }
   }
