@@ -32,7 +32,7 @@ class BlockSizeIT {
   private static final int RUN = 8 * MIB;
   private static final int LARGEST_ARENA = 32 * MIB;
 
-  @OnSpark
+  @OnSpark(quick = Spark.V3_5)
   void spreadsOverAnyNumberOfReducers(Spark spark) {
     for (int reducers : List.of(1, 7, 224, 448, 5_000)) {
       Pairs pairs = Pairs.random(4, Suite.size(16, 256) * 256, reducers, KIB);
@@ -44,7 +44,7 @@ class BlockSizeIT {
     }
   }
 
-  @OnSpark
+  @OnSpark(quick = Spark.V3_5)
   void keepsBlocksOneByteUnderAtAndOverEachBuffer(Spark spark) {
     Application application = spark.standard();
     for (int limit :
@@ -66,7 +66,7 @@ class BlockSizeIT {
   }
 
   // Each piece has a header of 32 bytes, so on the wire these limits bite a little earlier.
-  @OnSpark
+  @OnSpark(quick = Spark.V3_5)
   void keepsBlocksThatReachABufferOnlyWithTheirHeaders(Spark spark) {
     for (int limit : List.of(GATHER_LIMIT, PIECE, LEAST_WINDOW)) {
       Pairs pairs = new Pairs(2, 64, 128, key -> Pairs.randomBytes(key, limit - key), true);
@@ -75,7 +75,7 @@ class BlockSizeIT {
     }
   }
 
-  @OnSpark
+  @OnSpark(quick = Spark.V3_5)
   void gathersTinyBlocksIntoFewGets(Spark spark) {
     Machine.assumeUcx();
     int maps = 40;
@@ -89,7 +89,7 @@ class BlockSizeIT {
     run.assertCounter("read.gets").isLessThanOrEqualTo(2L * reducers);
   }
 
-  @OnSpark
+  @OnSpark(quick = Spark.V3_5)
   void getsLargeBlocksWhereTheyLie(Spark spark) {
     Machine.assumeUcx();
 

@@ -63,7 +63,7 @@ class DeviceTierIT {
     application.assertDropLeavesNothing();
   }
 
-  @OnSpark(quick = Spark.V3_5)
+  @OnSpark(quick = {})
   void managedMemoryIsTheSecondTierAndIsStaged(Spark spark) {
     assumeTrue(
         !Machine.hasGpu() || Boolean.getBoolean("faro.managed"),
@@ -95,7 +95,7 @@ class DeviceTierIT {
     run.assertCounter("serve.bytes.staged").isGreaterThanOrEqualTo(blocks.bytes());
   }
 
-  @OnSpark(quick = Spark.V3_5)
+  @OnSpark(quick = {})
   void takesSparksTransportFromEveryTierWithoutUcx(Spark spark) {
     Application application = spark.with(tiers("blocks-without-ucx", "8m", "8m").withoutUcx());
 
@@ -110,7 +110,7 @@ class DeviceTierIT {
     application.assertDropLeavesNothing();
   }
 
-  @OnSpark(quick = Spark.V3_5)
+  @OnSpark(quick = {})
   void theSameProgramRunsUnderTheSortShuffle(Spark spark) {
     Application application =
         spark.with(

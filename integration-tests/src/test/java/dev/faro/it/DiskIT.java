@@ -18,7 +18,7 @@ class DiskIT {
   private static final int VALUE_BYTES = 4096;
   private static final Pairs PAIRS = new Pairs(4, 1024, 8, DiskIT::halfZerosHalfNibbles, true);
 
-  @OnSpark(quick = Spark.V4_3)
+  @OnSpark(quick = {})
   void servesOtherExecutorsFromDisk(Spark spark) {
     Application application = spark.with(onDisk(Setup.cluster("no-pool")));
 
@@ -33,22 +33,22 @@ class DiskIT {
     }
   }
 
-  @OnSpark
+  @OnSpark(quick = Spark.V4_3)
   void compressesWithLz4(Spark spark) {
     assertThat(sizeOnDisk(spark, "spark.io.compression.codec", "lz4")).isBetween(0.4, 0.6);
   }
 
-  @OnSpark
+  @OnSpark(quick = Spark.V4_3)
   void compressesWithSnappy(Spark spark) {
     assertThat(sizeOnDisk(spark, "spark.io.compression.codec", "snappy")).isBetween(0.4, 0.6);
   }
 
-  @OnSpark
+  @OnSpark(quick = Spark.V4_3)
   void compressesWithZstd(Spark spark) {
     assertThat(sizeOnDisk(spark, "spark.io.compression.codec", "zstd")).isBetween(0.25, 0.35);
   }
 
-  @OnSpark
+  @OnSpark(quick = Spark.V4_3)
   void leavesBytesAsTheyAreWithCompressionOff(Spark spark) {
     assertThat(sizeOnDisk(spark, "spark.shuffle.compress", "false")).isBetween(1.0, 1.05);
   }

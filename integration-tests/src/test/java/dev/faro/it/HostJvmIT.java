@@ -16,7 +16,7 @@ import java.util.Map;
 /** UCX shares the executor's process, and must leave its signals and its cores alone. */
 class HostJvmIT {
   // The JVM finds null pointers by SIGSEGV, which UCX can take for a crash.
-  @OnSpark
+  @OnSpark(quick = Spark.V3_5)
   void survivesNullPointerExceptionsInHotCode(Spark spark) {
     Machine.assumeUcx();
     int records = Suite.size(100_000, 1_000_000);
@@ -28,7 +28,7 @@ class HostJvmIT {
     assertThat(run.counters().byJvm()).containsKeys("0", "1");
   }
 
-  @OnSpark
+  @OnSpark(quick = Spark.V3_5)
   void idleWorkerThreadUsesNoCpu(Spark spark) {
     Machine.assumeUcx();
     Application application = spark.standard();

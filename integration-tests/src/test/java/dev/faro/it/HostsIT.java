@@ -96,7 +96,7 @@ class HostsIT {
     application.assertNoCrash();
   }
 
-  @OnSpark(quick = Spark.V4_3)
+  @OnSpark(quick = {})
   void whenUcxFailsInMidFetchTheRestComesOverSparksTransportAndLaterByUcxAgain(Spark spark) {
     Machine.assumeUcx();
     Setup setup =

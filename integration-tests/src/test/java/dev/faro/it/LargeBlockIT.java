@@ -14,12 +14,12 @@ import dev.faro.it.harness.Suite;
 class LargeBlockIT {
   private static final int MIB = 1 << 20;
 
-  @OnSpark(quick = Spark.V3_5)
+  @OnSpark(quick = {})
   void streamsItByGet(Spark spark) {
     stream(spark, Setup.cluster("large-block").required()).assertFetchedByGet();
   }
 
-  @OnSpark(quick = Spark.V4_3)
+  @OnSpark(quick = {})
   void streamsItOverSparksTransport(Spark spark) {
     stream(spark, Setup.cluster("large-block-no-ucx").withoutUcx()).assertFetchedBySparkTransport();
   }

@@ -29,7 +29,7 @@ import scala.Tuple2;
 
 /** Memory comes back however a reader ends, and is used again without a new registration. */
 class LifetimeIT {
-  @OnSpark
+  @OnSpark(quick = Spark.V4_3)
   void releasesAReaderThatALimitAbandons(Spark spark) {
     Application application = spark.standard();
     Pairs pairs = Pairs.mebibytes(Suite.size(64, 256), 1);
@@ -47,7 +47,7 @@ class LifetimeIT {
     application.assertDropLeavesNothing();
   }
 
-  @OnSpark
+  @OnSpark(quick = Spark.V4_3)
   void stopsAndReleasesTheReadersOfAKilledJob(Spark spark, @TempDir File marks) {
     Application application = spark.standard();
     Pairs pairs = Pairs.mebibytes(Suite.size(64, 256), 2);
@@ -70,7 +70,7 @@ class LifetimeIT {
     application.assertDropLeavesNothing();
   }
 
-  @OnSpark
+  @OnSpark(quick = Spark.V4_3)
   void freesTheOutputOfAMapThatFails(Spark spark) {
     Application application = spark.standard();
     Pairs.Values failsLate =
@@ -92,7 +92,7 @@ class LifetimeIT {
         used -> used == 0);
   }
 
-  @OnSpark
+  @OnSpark(quick = Spark.V4_3)
   void registersMemoryRatherThanBlocksMapsOrShuffles(Spark spark) {
     Machine.assumeUcx();
     Application application = spark.standard();
@@ -108,7 +108,7 @@ class LifetimeIT {
     }
   }
 
-  @OnSpark
+  @OnSpark(quick = Spark.V4_3)
   void releasesAReaderWhoseThreadOutlivesItsTask(Spark spark) {
     Application application = spark.standard();
     Pairs pairs = Pairs.random(4, 100_000, 1, 100);
@@ -121,7 +121,7 @@ class LifetimeIT {
     application.assertDropLeavesNothing();
   }
 
-  @OnSpark(quick = Spark.V3_5)
+  @OnSpark(quick = {})
   void aTaskThatOpensThousandsOfReadersKeepsNoneOfThem(Spark spark) {
     // Each reader's buffer for these rows would otherwise stay: 3 GiB in a heap of one.
     Run<Long> run =

@@ -22,7 +22,7 @@ class LostPeerIT {
   private static final Duration NETWORK_TIMEOUT = Duration.ofSeconds(20);
   private static final Pairs PAIRS = Pairs.mebibytes(64, 1);
 
-  @OnSpark(quick = Spark.V4_3)
+  @OnSpark(quick = {})
   void reportsAKilledOwnerWithinTheNetworkTimeout(Spark spark) {
     Application application = spark.with(impatient("killed-owner"));
 

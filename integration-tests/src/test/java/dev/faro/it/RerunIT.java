@@ -16,7 +16,7 @@ import org.apache.spark.api.java.JavaPairRDD;
 /** Maps run a second time, and every record still arrives once. */
 class RerunIT {
   // The old protocol names a map by its partition, so a rerun repeats the id.
-  @OnSpark(quick = Spark.V3_5)
+  @OnSpark(quick = {})
   void acceptsARepeatedMapIdUnderTheOldFetchProtocol(Spark spark) {
     Application application =
         spark.with(

@@ -67,7 +67,7 @@ class RouteIT {
                     .allMatch(socket -> socket.getAddress().isLoopbackAddress()));
   }
 
-  @OnSpark(quick = Spark.V3_5)
+  @OnSpark(quick = {})
   void usesTcpWhenToldToAndSaysSo(Spark spark) {
     Machine.assumeUcx();
     Application application =

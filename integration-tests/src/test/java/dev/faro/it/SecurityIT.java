@@ -41,7 +41,7 @@ class SecurityIT {
         .set("spark.authenticate.secret", "only for this test");
   }
 
-  @OnSpark(quick = Spark.V3_5)
+  @OnSpark(quick = {})
   void oneHostKeepsItsGetsAndOpensNoPort(Spark spark) {
     Application application =
         spark.with(

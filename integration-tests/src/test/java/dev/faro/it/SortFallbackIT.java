@@ -19,13 +19,13 @@ class SortFallbackIT {
   private static final String PUSH = "spark.shuffle.push.enabled";
   private static final String SHUFFLE_SERVICE = "spark.shuffle.service.enabled";
 
-  @OnSpark
+  @OnSpark(quick = Spark.V3_5)
   void fallsBackUnderPushShuffle(Spark spark) {
     assertFallsBack(spark, Setup.local("push"), PUSH);
   }
 
   // In local mode, since separate executors would not start without a running service.
-  @OnSpark
+  @OnSpark(quick = Spark.V3_5)
   void fallsBackUnderTheShuffleService(Spark spark) {
     assertFallsBack(spark, Setup.local("service"), SHUFFLE_SERVICE);
   }
@@ -39,7 +39,7 @@ class SortFallbackIT {
     application.assertDropLeavesNothing();
   }
 
-  @OnSpark
+  @OnSpark(quick = Spark.V3_5)
   void failsInsteadWhenRequired(Spark spark) {
     for (String feature : List.of(PUSH, SHUFFLE_SERVICE)) {
       Setup setup = Setup.local("no-fallback").faro("required", "true").set(feature, "true");

@@ -40,7 +40,7 @@ class StartFailureIT {
     application.assertDropLeavesNothing();
   }
 
-  @OnSpark(quick = Spark.V3_5)
+  @OnSpark(quick = {})
   void failsWithoutUcxWhenRequired(Spark spark) {
     Application application =
         spark.with(Setup.cluster("no-ucx-required").withoutUcx().faro("required", "true"));
@@ -50,7 +50,7 @@ class StartFailureIT {
         .hasMessageContainingAll(UCX_LIBRARY, "spark.shuffle.faro.required");
   }
 
-  @OnSpark(quick = Spark.V4_3)
+  @OnSpark(quick = {})
   void takesSparksTransportToAndFromTheOneExecutorWhoseUcxFails(Spark spark, @TempDir Path javaHome)
       throws IOException {
     Machine.assumeUcx();
@@ -78,7 +78,7 @@ class StartFailureIT {
     assertThat(application.logs().warnings("1")).hasSizeLessThan(2);
   }
 
-  @OnSpark
+  @OnSpark(quick = Spark.V3_5)
   void goesOnInHostMemoryWithoutAGpu(Spark spark) {
     Application application = spark.with(withoutGpu("no-gpu"));
 
@@ -93,7 +93,7 @@ class StartFailureIT {
         .hasSize(1);
   }
 
-  @OnSpark
+  @OnSpark(quick = Spark.V3_5)
   void failsWithoutAGpuWhenRequired(Spark spark) {
     Machine.assumeUcx();
     Application application = spark.with(withoutGpu("no-gpu-required").required());

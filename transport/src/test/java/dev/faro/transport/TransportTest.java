@@ -246,7 +246,7 @@ class TransportTest {
 
   @Test
   void closingWithGetsInFlightEndsThemAllAndTheOwnersLeases() throws Exception {
-    try (Owner owner = new Owner(Map.of())) {
+    try (Owner owner = new Owner(Map.of("LEASE_MILLIS", "4000"))) {
       for (int round = 0; round < 20; round++) {
         Transport reader = Owner.startTransport("test");
         Pool targets = Owner.pool(reader);

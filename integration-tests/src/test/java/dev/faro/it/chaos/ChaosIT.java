@@ -12,6 +12,7 @@ import dev.faro.it.harness.Hosts;
 import dev.faro.it.harness.OnSpark;
 import dev.faro.it.harness.Setup;
 import dev.faro.it.harness.Spark;
+import dev.faro.it.harness.Suite;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -43,7 +44,7 @@ class ChaosIT {
     run(
         spark,
         Long.getLong("faro.chaos.seed", 1),
-        Integer.getInteger("faro.chaos.faults", 6),
+        Integer.getInteger("faro.chaos.faults", Suite.size(2, 35)),
         MENU,
         false);
   }

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs {@code bin/demo} as a user does, on the built jars. */
@@ -35,6 +36,10 @@ class DemoIT {
   }
 
   @Test
+  @EnabledIfSystemProperty(
+      named = "faro.long",
+      matches = "true",
+      disabledReason = "runs with -Plong")
   void aDifferenceIsShownAndExitsWithOne() throws Exception {
     Path file = Files.writeString(folder.resolve("in.csv"), "city\nOslo\n");
 

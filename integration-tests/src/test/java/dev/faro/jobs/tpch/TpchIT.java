@@ -21,6 +21,7 @@ import java.util.jar.JarFile;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Holds Faro, on two executor JVMs, to the answers that come with the generator. */
 class TpchIT {
@@ -36,7 +37,11 @@ class TpchIT {
           "spark.executor.extraJavaOptions", "-XX:TieredStopAtLevel=1");
 
   @Test
-  @Timeout(600)
+  @EnabledIfSystemProperty(
+      named = "faro.long",
+      matches = "true",
+      disabledReason = "runs with -Plong")
+  @Timeout(900)
   void everyQueryGivesTheGeneratorsAnswerByUcxGet() throws IOException {
     Installation installed = Installation.fromProperties("spark.home.3.5");
     assumeTrue(
