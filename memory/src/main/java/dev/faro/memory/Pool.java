@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>A slab is registered before any of it is lent, and never again.
  *   <li>No slab is freed before the pool is closed <em>and</em> every extent is back, so neither a
  *       peer's late get nor a task that outlives a shutdown touches unmapped memory.
+ *   <li>Making a slab is slow, and holds up only those who need one too. UCX's thread gives extents
+ *       back.
  *   <li>No call waits for room. After the backend refuses a slab, it is left alone for a while.
  * </ul>
  */
@@ -27,10 +29,14 @@ public final class Pool implements AutoCloseable {
 
   private final List<Slab> slabs = new ArrayList<>();
   private final FreeList free = new FreeList();
+
+  /** Held while a slab is made, and taken before the pool's own lock. */
+  private final Object oneGrower = new Object();
+
   private long reservedBytes;
   private long usedBytes;
   private long nextGrowthNanos = System.nanoTime();
-  private boolean closed;
+  private volatile boolean closed;
 
   /** {@code onRefusal} hears of each slab that could not be allocated or registered. */
   public Pool(
@@ -77,35 +83,49 @@ public final class Pool implements AutoCloseable {
   }
 
   /** Like {@link #tryAllocate(long)}, but settles for the largest gap of at least the minimum. */
-  public synchronized @Nullable Extent tryAllocate(long minimumBytes, long wantedBytes) {
-    if (closed) {
-      return null;
-    }
+  public @Nullable Extent tryAllocate(long minimumBytes, long wantedBytes) {
     long minimum = align(minimumBytes);
     long wanted = Math.max(minimum, align(wantedBytes));
-    long growth = Math.min(Math.max(slabBytes, wanted), capBytes - reservedBytes);
-    if (free.largestBytes() < wanted
-        && growth >= minimum
-        && System.nanoTime() - nextGrowthNanos >= 0) {
+    Extent extent = lend(wanted, wanted);
+    if (extent != null) {
+      return extent;
+    }
+    synchronized (oneGrower) {
+      long growth = growthFor(wanted);
       try {
-        grow(growth);
+        if (growth >= minimum) {
+          return addAndLend(newSlab(growth), minimum, wanted);
+        }
       } catch (MemoryException e) {
-        nextGrowthNanos = System.nanoTime() + RETRY_NANOS;
+        pauseGrowth();
         onRefusal.accept(e);
       }
     }
-    return lend(Math.max(minimum, Math.min(wanted, free.largestBytes())));
+    return lend(minimum, wanted);
+  }
+
+  /** Zero if a gap has opened meanwhile, or if the pool may not grow. */
+  private synchronized long growthFor(long wanted) {
+    return closed || free.largestBytes() >= wanted || System.nanoTime() - nextGrowthNanos < 0
+        ? 0
+        : Math.min(Math.max(slabBytes, wanted), capBytes - reservedBytes);
+  }
+
+  private synchronized void pauseGrowth() {
+    nextGrowthNanos = System.nanoTime() + RETRY_NANOS;
   }
 
   /**
    * Allocates even past the cap, by no more than it must. It is for the one small buffer without
    * which a task cannot go on, where waiting for another task could deadlock.
    */
-  public synchronized Extent allocatePastCap(long bytes) throws MemoryException {
+  public Extent allocatePastCap(long bytes) throws MemoryException {
     Extent extent = tryAllocate(bytes);
     if (extent == null && !closed) {
-      grow(align(bytes));
-      extent = lend(align(bytes));
+      long length = align(bytes);
+      synchronized (oneGrower) {
+        extent = addAndLend(newSlab(length), length, length);
+      }
     }
     if (extent == null) {
       throw new MemoryException("Faro has been stopped");
@@ -113,26 +133,34 @@ public final class Pool implements AutoCloseable {
     return extent;
   }
 
-  private @Nullable Extent lend(long bytes) {
-    FreeList.Gap gap = free.take(bytes);
+  private synchronized @Nullable Extent lend(long minimum, long wanted) {
+    FreeList.Gap gap =
+        closed ? null : free.take(Math.max(minimum, Math.min(wanted, free.largestBytes())));
     if (gap == null) {
       return null;
     }
-    usedBytes += bytes;
-    return new Extent(this, gap.slab(), gap.address(), bytes);
+    usedBytes += gap.length();
+    return new Extent(this, gap.slab(), gap.address(), gap.length());
   }
 
-  private void grow(long bytes) throws MemoryException {
+  private Slab newSlab(long bytes) throws MemoryException {
     Slab slab = new Slab(backend, backend.allocate(bytes), bytes);
     try {
       backend.inContext(() -> registrar.register(slab));
+      return slab;
     } catch (MemoryException | RuntimeException e) {
       backend.free(slab.address());
       throw e;
     }
+  }
+
+  /** In one step, so that nobody else takes the room. The pool may have closed meanwhile. */
+  private synchronized @Nullable Extent addAndLend(Slab slab, long minimum, long wanted) {
     slabs.add(slab);
-    reservedBytes += bytes;
-    free.give(slab, slab.address(), bytes);
+    reservedBytes += slab.length();
+    free.give(slab, slab.address(), slab.length());
+    freeSlabsIfDrained();
+    return lend(minimum, wanted);
   }
 
   synchronized void release(Slab slab, long address, long bytes) {

@@ -6,11 +6,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.constraints.Size;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 class PoolTest {
   private static final int SLAB = 16 << 10;
@@ -146,5 +151,49 @@ class PoolTest {
 
     assertThat(pool(gpu, MemoryKind.MANAGED).tryAllocate(1)).isNull();
     assertThat(gpu.requests).isZero();
+  }
+
+  @Test
+  @Timeout(value = 20, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  void lendsTakesBackAndClosesWhileASlabIsBeingRegistered() {
+    FakeGpu gpu = new FakeGpu(1 << 30);
+    Semaphore entered = new Semaphore(0);
+    Semaphore mayGoOn = new Semaphore(1);
+    SlabRegistrar slow =
+        slab -> {
+          entered.release();
+          mayGoOn.acquireUninterruptibly();
+        };
+    Pool pool = new Pool(new GpuMemory(gpu, MemoryKind.DEVICE), CAP, SLAB, slow, refusals::add);
+    Extent first = pool.tryAllocate(SLAB);
+    CompletableFuture<Extent> growing = CompletableFuture.supplyAsync(() -> pool.tryAllocate(1));
+    entered.acquireUninterruptibly(2);
+
+    first.close();
+    pool.tryAllocate(SLAB).close();
+    pool.close();
+    mayGoOn.release();
+
+    assertThat(growing.join()).isNull();
+    assertThat(gpu.kinds).isEmpty();
+  }
+
+  @Test
+  void threadsThatGrowItAtOnceStayWithinTheCap() {
+    Pool pool = new Pool(new HostMemory(), CAP, SLAB, registered::add, refusals::add);
+    List<CompletableFuture<Extent>> asked =
+        Stream.generate(
+                () ->
+                    CompletableFuture.supplyAsync(
+                        () -> pool.tryAllocate(SLAB / 4), work -> new Thread(work).start()))
+            .limit(32)
+            .toList();
+    List<Extent> lent =
+        asked.stream().map(CompletableFuture::join).filter(Objects::nonNull).toList();
+
+    assertThat(lent).hasSize(16);
+    assertThat(registered).hasSize(CAP / SLAB);
+    lent.forEach(Extent::close);
+    pool.close();
   }
 }
