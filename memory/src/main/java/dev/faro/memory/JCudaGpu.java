@@ -23,7 +23,12 @@ import jcuda.driver.JCudaDriver;
  */
 public final class JCudaGpu implements CudaDriver {
   private static final String TEMPORARY_DIRECTORY = "java.io.tmpdir";
+  private static final String DRIVER = "libcuda.so.1";
+
   private static boolean loaded;
+
+  /** A class that failed to initialise gives its reason only once. */
+  private static boolean lacksDriver;
 
   private final CUcontext context;
   private final String description;
@@ -69,21 +74,23 @@ public final class JCudaGpu implements CudaDriver {
     }
     String shared = System.getProperty(TEMPORARY_DIRECTORY);
     try {
-      // Asking first keeps JCuda's pages of nested stack traces out of the commonest message.
-      com.sun.jna.NativeLibrary.getInstance("libcuda.so.1");
-    } catch (LinkageError e) {
-      throw new MemoryException("no NVIDIA driver is installed (libcuda.so.1 does not load)", e);
-    }
-    try {
       Path directory = Files.createTempDirectory(scratchRoot, "faro-jcuda-");
       directory.toFile().deleteOnExit();
       System.setProperty(TEMPORARY_DIRECTORY, directory.toString());
-      Class.forName(JCudaDriver.class.getName(), true, JCudaDriver.class.getClassLoader());
-      try (Stream<Path> files = Files.list(directory)) {
-        files.forEach(file -> file.toFile().deleteOnExit());
+      try {
+        Class.forName(JCudaDriver.class.getName(), true, JCudaDriver.class.getClassLoader());
+      } finally {
+        try (Stream<Path> files = Files.list(directory)) {
+          files.forEach(file -> file.toFile().deleteOnExit());
+        }
       }
       loaded = true;
     } catch (IOException | ClassNotFoundException | LinkageError e) {
+      // JCuda's message holds the stack trace of each of its tries.
+      lacksDriver |= String.valueOf(e.getMessage()).contains(DRIVER + ":");
+      if (lacksDriver) {
+        throw new MemoryException("no NVIDIA driver is installed (" + DRIVER + " does not load)");
+      }
       throw new MemoryException(
           "JCuda's native library does not load from " + scratchRoot + " (is it mounted noexec?)",
           e);

@@ -2,8 +2,11 @@ package dev.faro.memory;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.abort;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.sun.jna.NativeLibrary;
 import java.nio.file.Path;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
@@ -72,5 +75,16 @@ class BackendTest {
     memory.free(small);
     memory.free(large);
     assertThat(gpu.kinds).isEmpty();
+  }
+
+  @Test
+  void aMissingDriverIsNamedEachTime() {
+    assumeTrue(
+        catchThrowable(() -> NativeLibrary.getInstance("libcuda.so.1")) != null,
+        "this machine has an NVIDIA driver");
+    for (int time = 0; time < 2; time++) {
+      assertThatThrownBy(() -> JCudaGpu.open(0, scratch))
+          .hasMessage("no NVIDIA driver is installed (libcuda.so.1 does not load)");
+    }
   }
 }
