@@ -46,11 +46,9 @@ final class Startup {
       devices.addAll(topology.portsOf(cards));
     }
     boolean loadsCuda = gpu != null && misfit.isEmpty() && !standIn;
-    Map<String, String> config = UcxConfig.of(devices, options.ports(), loadsCuda, System.getenv());
-    if (topology.seesOtherNetworks() && System.getenv("UCX_TLS") == null) {
-      // Messages then take TCP, and gets still cma and CUDA IPC.
-      config.putIfAbsent("TLS", "^posix,sysv");
-    }
+    Map<String, String> config =
+        UcxConfig.of(
+            devices, options.ports(), loadsCuda, topology.seesOtherNetworks(), System.getenv());
     worker = new UcxWorker(library, config, standIn);
     pages = new ProbePages(standIn);
     try {

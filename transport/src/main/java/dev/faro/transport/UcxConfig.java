@@ -14,11 +14,13 @@ final class UcxConfig {
    *
    * @param networkDevices all that UCX may listen on; with none, it stays within the host
    * @param ports the TCP ports that it may listen on, such as 40000-40100
+   * @param seesOtherNetworks see {@link Topology#seesOtherNetworks}
    */
   static Map<String, String> of(
       List<String> networkDevices,
       @Nullable String ports,
       boolean gpu,
+      boolean seesOtherNetworks,
       Map<String, String> environment) {
     Map<String, String> config = new TreeMap<>();
     // With peer error handling, UCX passes over shared memory and cma unless they claim these.
@@ -47,6 +49,10 @@ final class UcxConfig {
     } else {
       // The CUDA module initialises the driver, which takes seconds on some hosts.
       config.put("MODULES", "^cuda");
+    }
+    if (seesOtherNetworks) {
+      // Messages then take TCP, and gets still cma and CUDA IPC.
+      config.put("TLS", "^posix,sysv");
     }
     config.keySet().removeIf(key -> environment.containsKey("UCX_" + key));
     if (gpu) {

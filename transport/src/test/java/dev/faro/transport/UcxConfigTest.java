@@ -13,21 +13,29 @@ class UcxConfigTest {
   void listensOnlyWhereItIsTold() throws IOException {
     List<String> devices = List.of(Interfaces.nameOf(InetAddress.getLoopbackAddress()), "mlx5_0:1");
 
-    assertThat(UcxConfig.of(devices, "40000-40100", false, Map.of()))
+    assertThat(UcxConfig.of(devices, "40000-40100", false, false, Map.of()))
         .containsEntry("NET_DEVICES", "lo,mlx5_0:1")
         .containsEntry("TCP_PORT_RANGE", "40000-40100");
   }
 
   @Test
   void staysWithinTheHostWithoutAnAddressWhateverTheVariables() {
-    assertThat(UcxConfig.of(List.of(), null, false, Map.of("UCX_TLS", "tcp")))
+    assertThat(UcxConfig.of(List.of(), null, false, false, Map.of("UCX_TLS", "tcp")))
         .containsEntry("TLS", "self,posix,cma");
   }
 
   @Test
   void otherwiseTheUsersVariablesWin() {
-    assertThat(UcxConfig.of(List.of("lo"), null, true, Map.of("UCX_NET_DEVICES", "all")))
+    assertThat(UcxConfig.of(List.of("lo"), null, true, false, Map.of("UCX_NET_DEVICES", "all")))
         .doesNotContainKey("NET_DEVICES")
         .containsEntry("CUDA_IPC_ENABLE_GET_ZCOPY", "on");
+  }
+
+  @Test
+  void sendsNoMessagesBySharedMemoryToOtherNetworkNamespaces() {
+    assertThat(UcxConfig.of(List.of("lo"), null, false, true, Map.of()))
+        .containsEntry("TLS", "^posix,sysv");
+    assertThat(UcxConfig.of(List.of("lo"), null, false, true, Map.of("UCX_TLS", "all")))
+        .doesNotContainKey("TLS");
   }
 }
