@@ -64,11 +64,11 @@ final class Switchboard {
     if (address.application() != self.application()) {
       throw new IOException("the peer belongs to another application");
     }
-    Peer peer = peers.get(address.id());
-    if (peer != null && peer.endpoint.isDraining()) {
+    if (isClosing(address.id())) {
       // When it goes, UCX unmaps all of that peer's GPU memory (uct_cuda_ipc_ep_t's cleanup).
       throw new IOException("the last connection to the peer is still closing");
     }
+    Peer peer = peers.get(address.id());
     if (peer == null || peer.hasFailed()) {
       peer = new Peer(worker, self, address, pages);
       peers.put(address.id(), peer);
@@ -76,13 +76,27 @@ final class Switchboard {
     return peer;
   }
 
+  private boolean isClosing(long peerId) {
+    Peer peer = peers.get(peerId);
+    return peer != null && peer.endpoint.isDraining();
+  }
+
   void receive(byte[] bytes) {
+    receive(bytes, true);
+  }
+
+  private void receive(byte[] bytes, boolean mayWait) {
     try {
       Message message = Message.decode(bytes);
       if (message.receiver() != self.id()) {
         throw new IOException("it was meant for another executor");
       }
-      dispatch(message);
+      if (mayWait && message.body() instanceof Message.Ask && isClosing(message.sender())) {
+        // Not even a refusal can be sent yet, and without an answer the asker gives up on UCX.
+        timer.execute(() -> receive(bytes, false));
+      } else {
+        dispatch(message);
+      }
     } catch (IOException | IllegalArgumentException e) {
       if (!closed
           && refusals.size() < MAX_REFUSALS_LOGGED

@@ -8,6 +8,7 @@ import dev.faro.memory.Pool;
 import dev.faro.memory.RawMemory;
 import dev.faro.transport.library.LibraryChoice;
 import dev.faro.transport.library.UcxLibrary;
+import dev.faro.transport.library.UcxUnavailableException;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -44,18 +45,24 @@ final class Owner implements AutoCloseable {
     return bytes;
   }
 
-  /** The variables NIC and LEASE_MILLIS ask for NIC memory and for shorter leases. */
   static Transport startTransport(String application) throws Exception {
+    return Transport.start(library(), options(application));
+  }
+
+  static UcxLibrary library() throws UcxUnavailableException {
+    return UcxLibrary.load(
+        LibraryChoice.AUTO, Path.of(System.getProperty("java.io.tmpdir")), false);
+  }
+
+  /** The variables NIC and LEASE_MILLIS ask for NIC memory and for shorter leases. */
+  static Options options(String application) {
     System.setProperty(
         Startup.NIC_STAND_IN, String.valueOf("stand-in".equals(System.getenv("NIC"))));
     long nicBytes = System.getenv("NIC") == null ? 0 : 2 * NicMemory.SLOT_BYTES;
     Duration lease =
         Duration.ofMillis(Long.parseLong(System.getenv().getOrDefault("LEASE_MILLIS", "60000")));
-    Path scratch = Path.of(System.getProperty("java.io.tmpdir"));
-    return Transport.start(
-        UcxLibrary.load(LibraryChoice.AUTO, scratch, false),
-        new Options(
-            application, InetAddress.getLoopbackAddress(), null, null, false, nicBytes, lease));
+    return new Options(
+        application, InetAddress.getLoopbackAddress(), null, null, false, nicBytes, lease);
   }
 
   static Pool pool(Transport transport) {

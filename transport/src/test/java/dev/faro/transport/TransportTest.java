@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -112,6 +113,41 @@ class TransportTest {
       assertThatThrownBy(pull(owner, "silence", target, 1)::get).hasMessageContaining("in time");
       assertThat(pull(owner, "swap", target, 30).get().gets()).hasSize(2);
     }
+  }
+
+  @Test
+  void anAskThatMeetsAClosingConnectionIsAnsweredOnTheNext() throws Exception {
+    Options options = Owner.options("test");
+    Startup owner = new Startup(Owner.library(), options, new Topology(Path.of("/")));
+    Switchboard board =
+        new Switchboard(owner.worker, owner.address, owner.pages, null, options.leaseTime());
+    Order order = order("any", pool.tryAllocate(64), false, 10);
+    CompletableFuture<Pulled> pulled = transport.pull(owner.address, order);
+    var unused = pulled.whenComplete((result, error) -> owner.worker.stop());
+    Pull broken = new Pull(order);
+    AtomicBoolean first = new AtomicBoolean(true);
+
+    owner.worker.run(
+        bytes -> {
+          if (first.getAndSet(false)) {
+            // A refused probe breaks the connection, while UCX has yet to report it sent.
+            board.pull(transport.address(), broken);
+            long probe = assertDoesNotThrow(() -> Message.decode(bytes)).pull() + 1;
+            board.receive(
+                new Message(
+                        transport.address().id(),
+                        owner.address.id(),
+                        probe,
+                        new Message.Refusal("no"))
+                    .encode());
+          }
+          board.receive(bytes);
+        });
+    board.close();
+
+    assertThat(owner.worker.drainAndFree()).isTrue();
+    assertThatThrownBy(broken.result::get).hasMessageEndingWith("it refused: no");
+    assertThatThrownBy(pulled::get).hasMessageEndingWith("it serves nothing");
   }
 
   @Test
