@@ -1,6 +1,7 @@
 package dev.faro.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.faro.it.harness.Application;
 import dev.faro.it.harness.Await;
@@ -26,6 +27,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -103,6 +105,32 @@ class FaultIT {
 
     assertThat(run.value()).isEqualTo(pairs.expected());
     assertThat(run.tasks().fetchFailures()).hasSize(1);
+  }
+
+  @OnSpark(quick = Spark.V3_5)
+  @Order(LOCAL)
+  void aFlippedBitAlsoFailsATaskThatStopsEarlyAndReadsOnAnotherThread(Spark spark) {
+    Pairs pairs = Pairs.random(2, 10, 1, 16_384);
+    Application application = spark.with(Setup.local("in-place").required());
+
+    assertThatThrownBy(() -> application.run(driver -> readOneAside(driver, pairs)))
+        .hasMessageContaining("Faro cannot vouch for shuffle");
+
+    application.assertDropLeavesNothing();
+  }
+
+  /** As under {@code pipe}, the thread that reads is still alive when the task ends. */
+  private static long readOneAside(Driver driver, Pairs pairs) throws Exception {
+    var shuffled = pairs.shuffle(driver);
+    List<Integer> ids = List.of(driver.runMaps(shuffled));
+    return shuffled
+        .mapPartitions(
+            records -> {
+              int key = Executors.newCachedThreadPool().submit(() -> records.next()._1()).get();
+              assertThat(Damage.inMemory(ids, 3, false)).isTrue();
+              return List.of(key).iterator();
+            })
+        .count();
   }
 
   @OnSpark(quick = Spark.V3_5)

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Brings one reader's windows, from all its owners at once, and hands them over as they arrive.
- * Only the thread that consumes the records may call it, except that another may close it once that
- * thread is done.
+ * Only the thread that consumes the records may call it, except that another may check and close it
+ * once that thread is done.
  *
  * <ul>
  *   <li>A window is handed over only after {@link Inspection}. If it fails, the same slices are
@@ -214,9 +214,16 @@ public final class Fetcher implements AutoCloseable {
     }
   }
 
+  /** For a reader that stops early: throws if what it was given last has changed since. */
+  public void checkDelivered() {
+    if (!isStillIntact()) {
+      throw new IllegalStateException(
+          "Faro cannot vouch for shuffle " + task.shuffleId + ": " + CHANGED);
+    }
+  }
+
   @Override
   public void close() {
-    boolean intact = isStillIntact();
     closeCurrent();
     if (continuation != null) {
       ahead.add(continuation);
@@ -226,9 +233,5 @@ public final class Fetcher implements AutoCloseable {
     ahead.clear();
     peers.clear();
     local.clear();
-    if (!intact) {
-      throw new IllegalStateException(
-          "Faro cannot vouch for shuffle " + task.shuffleId + ": " + CHANGED);
-    }
   }
 }

@@ -144,11 +144,15 @@ public final class PayloadStream extends InputStream {
   synchronized void release() {
     released = true;
     expander.close();
-    if (consumer == Thread.currentThread() || !consumer.isAlive()) {
-      left = 0;
-      fetcher.close();
-    } else {
-      AFTER_A_WHILE.execute(fetcher::close);
+    try {
+      fetcher.checkDelivered();
+    } finally {
+      if (consumer == Thread.currentThread() || !consumer.isAlive()) {
+        left = 0;
+        fetcher.close();
+      } else {
+        AFTER_A_WHILE.execute(fetcher::close);
+      }
     }
   }
 }
