@@ -7,7 +7,7 @@ import dev.faro.memory.Target;
 import dev.faro.shuffle.fetch.Bodies;
 import dev.faro.shuffle.fetch.Bodies.Want;
 import dev.faro.shuffle.fetch.BodyTransfer;
-import dev.faro.shuffle.protocol.BodyRequest.Span;
+import dev.faro.shuffle.protocol.BodyRange;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -32,38 +32,18 @@ final class Batch implements AutoCloseable {
   /** Finds memory for the blocks, and sends for their bytes. Close the batch if that fails. */
   void start(List<Description> blocks, @Nullable DeviceAllocator allocator) throws MemoryException {
     List<Want> wants = new ArrayList<>();
-    long remoteBytes = 0;
-    if (allocator == null && !bodies.isLocal(blocks.get(0).span().mapId())) {
-      remoteBytes = blocks.stream().mapToLong(block -> padded(block.span().length())).sum();
-    }
-    try (DeviceBlock buffer =
-        remoteBytes == 0 ? null : DeviceHeap.current().forInput(remoteBytes)) {
+    try (DeviceBlock shared = allocator == null ? sharedBuffer(blocks) : null) {
       long offset = 0;
       for (Description description : blocks) {
-        Span span = description.span();
-        Bodies.InPlace own =
-            span.length() > 0 && allocator == null && buffer == null ? bodies.inPlace(span) : null;
-        DeviceBlock block;
-        if (span.length() == 0) {
-          block = DeviceBlock.wrap(0, 0);
-        } else if (own != null) {
-          block = new DeviceBlock(Backing.ofFaro(own.lease(), null), own.address(), span.length());
-        } else {
-          DeviceHeap heap = DeviceHeap.current();
+        BodyRange range = description.range();
+        DeviceBlock block = withoutFetching(range, allocator == null && shared == null);
+        if (block == null) {
           block =
-              buffer != null
-                  ? buffer.slice(offset, span.length())
-                  : allocator == null
-                      ? heap.forInput(span.length())
-                      : Pairs.allocate(allocator, span.length(), heap.gpu);
-          offset += padded(span.length());
-          add(
-              wants,
-              new Want(
-                  span,
-                  new Target(
-                      MemoryKind.DEVICE, block.address(), span.length(), block.backing.slab)),
-              buffer != null);
+              shared == null ? allocate(range, allocator) : shared.slice(offset, range.length());
+          offset += padded(range.length());
+          Target target =
+              new Target(MemoryKind.DEVICE, block.address(), range.length(), block.backing.slab);
+          add(wants, new Want(range, target), shared != null);
         }
         pairs.add(new Pair(description, block.withMetadata(description.metadata())));
       }
@@ -71,6 +51,33 @@ final class Batch implements AutoCloseable {
     if (!wants.isEmpty()) {
       transfer = bodies.fetch(wants, DeviceHeap.current().gpu);
     }
+  }
+
+  /** Returns null for this executor's own blocks, and for empty ones. */
+  private @Nullable DeviceBlock sharedBuffer(List<Description> blocks) throws MemoryException {
+    if (bodies.isLocal(blocks.get(0).range().mapId())) {
+      return null;
+    }
+    long bytes = blocks.stream().mapToLong(block -> padded(block.range().length())).sum();
+    return bytes == 0 ? null : DeviceHeap.current().forInput(bytes);
+  }
+
+  private @Nullable DeviceBlock withoutFetching(BodyRange range, boolean mayStayInPlace) {
+    if (range.length() == 0) {
+      return DeviceBlock.wrap(0, 0);
+    }
+    Bodies.InPlace own = mayStayInPlace ? bodies.inPlace(range) : null;
+    return own == null
+        ? null
+        : new DeviceBlock(Backing.ofFaro(own.lease(), null), own.address(), range.length());
+  }
+
+  private static DeviceBlock allocate(BodyRange range, @Nullable DeviceAllocator allocator)
+      throws MemoryException {
+    DeviceHeap heap = DeviceHeap.current();
+    return allocator == null
+        ? heap.forInput(range.length())
+        : Pairs.allocate(allocator, range.length(), heap.gpu);
   }
 
   private static long padded(long bytes) {
@@ -82,17 +89,15 @@ final class Batch implements AutoCloseable {
     Want last = shared && !wants.isEmpty() ? wants.get(wants.size() - 1) : null;
     long distance = last == null ? 0 : next.target().address() - last.target().address();
     if (last == null
-        || last.span().mapId() != next.span().mapId()
-        || last.span().position() + distance != next.span().position()) {
+        || last.range().mapId() != next.range().mapId()
+        || last.range().position() + distance != next.range().position()) {
       wants.add(next);
       return;
     }
-    long length = distance + next.span().length();
+    long length = distance + next.range().length();
     Target target =
         new Target(MemoryKind.DEVICE, last.target().address(), length, last.target().slab());
-    wants.set(
-        wants.size() - 1,
-        new Want(new Span(last.span().mapId(), last.span().position(), length), target));
+    wants.set(wants.size() - 1, new Want(last.range().part(0, length), target));
   }
 
   boolean isEmpty() {

@@ -1,6 +1,6 @@
 package dev.faro.shuffle.device;
 
-import dev.faro.shuffle.protocol.BodyRequest;
+import dev.faro.shuffle.protocol.BodyRange;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -14,15 +14,15 @@ import java.nio.ByteBuffer;
  * </pre>
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
-record Description(int key, BodyRequest.Span span, byte[] metadata) {
+record Description(int key, BodyRange range, byte[] metadata) {
   private static final int FIXED_BYTES = 32;
 
   byte[] encode() {
     return ByteBuffer.allocate(FIXED_BYTES + metadata.length)
         .putInt(key)
-        .putLong(span.mapId())
-        .putLong(span.position())
-        .putLong(span.length())
+        .putLong(range.mapId())
+        .putLong(range.position())
+        .putLong(range.length())
         .putInt(metadata.length)
         .put(metadata)
         .array();
@@ -30,9 +30,9 @@ record Description(int key, BodyRequest.Span span, byte[] metadata) {
 
   static Description read(DataInputStream in) throws IOException {
     int key = in.readInt();
-    BodyRequest.Span span = new BodyRequest.Span(in.readLong(), in.readLong(), in.readLong());
+    BodyRange range = new BodyRange(in.readLong(), in.readLong(), in.readLong());
     byte[] metadata = new byte[in.readInt()];
     in.readFully(metadata);
-    return new Description(key, span, metadata);
+    return new Description(key, range, metadata);
   }
 }

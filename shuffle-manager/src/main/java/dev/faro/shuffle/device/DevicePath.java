@@ -4,7 +4,7 @@ import dev.faro.memory.CudaDriver;
 import dev.faro.memory.SharedExtent;
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.fetch.Bodies;
-import dev.faro.shuffle.protocol.BodyRequest;
+import dev.faro.shuffle.protocol.BodyRange;
 import dev.faro.shuffle.read.Decoder;
 import dev.faro.shuffle.store.OutputBuilder;
 import dev.faro.shuffle.write.Arena;
@@ -55,10 +55,9 @@ public final class DevicePath {
         int key = Pairs.key(record._1());
         int partition =
             Objects.checkIndex(partitioner.getPartition(key), partitioner.numPartitions());
-        var span =
-            new BodyRequest.Span(
-                mapId, block.length() == 0 ? 0 : store(block, output), block.length());
-        byte[] description = new Description(key, span, block.metadata()).encode();
+        var range =
+            new BodyRange(mapId, block.length() == 0 ? 0 : store(block, output), block.length());
+        byte[] description = new Description(key, range, block.metadata()).encode();
         arena.append(partition, description, Platform.BYTE_ARRAY_OFFSET, description.length);
         output.countBody(partition, block.length());
       }

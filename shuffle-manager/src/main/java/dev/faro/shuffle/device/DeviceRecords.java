@@ -70,10 +70,10 @@ final class DeviceRecords extends Records {
     for (Description block;
         batch.size() < Request.MAX_SLICES && (block = peek()) != null;
         next = null) {
-      bytes += block.span().length() + block.metadata().length;
+      bytes += block.range().length() + block.metadata().length;
       if (!batch.isEmpty()
           && (bytes > bodies.budgetBytes() / 2
-              || !bodies.haveOneOwner(block.span().mapId(), batch.get(0).span().mapId()))) {
+              || !bodies.haveOneOwner(block.range().mapId(), batch.get(0).range().mapId()))) {
         break;
       }
       batch.add(block);
@@ -84,7 +84,7 @@ final class DeviceRecords extends Records {
   @Override
   protected synchronized Product2<Object, Object> readRecord() throws IOException {
     Batch.Pair pair = batches.element().take();
-    bodies.report(pair.description().span());
+    bodies.report(pair.description().range());
     return new Tuple2<>(pair.description().key(), TaskScope.own(pair.block(), context));
   }
 

@@ -8,7 +8,7 @@ import dev.faro.memory.MemoryKind;
 import dev.faro.memory.Pool;
 import dev.faro.memory.Target;
 import dev.faro.shuffle.ops.Counter;
-import dev.faro.shuffle.protocol.BodyRequest.Span;
+import dev.faro.shuffle.protocol.BodyRange;
 import dev.faro.shuffle.store.BodyLease;
 import dev.faro.shuffle.store.StoredShuffle;
 import java.util.HashMap;
@@ -30,10 +30,9 @@ public final class Bodies {
   record Origin(Owner owner, Remainder map) {}
 
   /** Bytes to fetch, and the device memory for them. */
-  public record Want(Span span, Target target) {
+  public record Want(BodyRange range, Target target) {
     Want part(long offset, long bytes) {
-      return new Want(
-          new Span(span.mapId(), span.position() + offset, bytes), target.part(offset, bytes));
+      return new Want(range.part(offset, bytes), target.part(offset, bytes));
     }
   }
 
@@ -64,15 +63,15 @@ public final class Bodies {
   }
 
   /** For local bytes. Returns null unless they are aligned, together, and on the GPU. */
-  public @Nullable InPlace inPlace(Span span) {
+  public @Nullable InPlace inPlace(BodyRange range) {
     BodyLease lease = new BodyLease();
     StoredShuffle shuffle = task.routes.store().read(task.shuffleId);
-    if (shuffle.lease(span, lease) && span.position() % Pool.ALIGNMENT_BYTES == 0) {
+    if (shuffle.lease(range, lease) && range.position() % Pool.ALIGNMENT_BYTES == 0) {
       Extent extent = lease.parts().get(0).extent();
       if (extent != null
           && extent.kind() != MemoryKind.HOST
           && extent == lease.parts().get(lease.parts().size() - 1).extent()) {
-        Counter.READ_LOCAL.add(span.length());
+        Counter.READ_LOCAL.add(range.length());
         return new InPlace(extent.address() + lease.parts().get(0).offset(), lease);
       }
     }
@@ -86,11 +85,11 @@ public final class Bodies {
   }
 
   /** Tells Spark of a block that is delivered. */
-  public void report(Span span) {
-    if (isLocal(span.mapId())) {
-      task.metrics.incLocalBytesRead(span.length());
+  public void report(BodyRange range) {
+    if (isLocal(range.mapId())) {
+      task.metrics.incLocalBytesRead(range.length());
     } else {
-      task.metrics.incRemoteBytesRead(span.length());
+      task.metrics.incRemoteBytesRead(range.length());
     }
   }
 

@@ -62,12 +62,16 @@ public final class BodyTransfer {
   }
 
   private Attempt nextAttempt(List<Want> some) {
-    Bodies.Origin origin = origins.apply(some.get(0).span().mapId());
+    Bodies.Origin origin = originOf(some);
     return task.failover.next(origin.owner(), origin.map());
   }
 
+  private Bodies.Origin originOf(List<Want> some) {
+    return origins.apply(some.get(0).range().mapId());
+  }
+
   static BodyRequest request(ReadTask task, List<Want> wants, boolean mayStage) {
-    return new BodyRequest(task.shuffleId, mayStage, wants.stream().map(Want::span).toList());
+    return new BodyRequest(task.shuffleId, mayStage, wants.stream().map(Want::range).toList());
   }
 
   /** Returns whether a finished pull brought all that it asked for. */
@@ -143,7 +147,7 @@ public final class BodyTransfer {
     Attempt attempt = nextAttempt(next);
     if (attempt.route() == Route.FILES) {
       // Maps may have gone separate ways, so each is looked up by itself.
-      new FiledBodies(task, attempt, next.get(0), gpu).fetch();
+      new FiledBodies(task, originOf(next), next.get(0), gpu).fetch();
       unasked.remove();
       if (next.size() > 1) {
         unasked.addFirst(next.subList(1, next.size()));
@@ -167,12 +171,12 @@ public final class BodyTransfer {
     Deque<List<Want>> windows = new ArrayDeque<>();
     long room = 0;
     for (Want want : wants) {
-      for (long done = 0; done < want.span().length(); ) {
+      for (long done = 0; done < want.range().length(); ) {
         if (room == 0 || windows.getLast().size() == Request.MAX_SLICES) {
           windows.add(new ArrayList<>());
           room = routes.windowBytes();
         }
-        long step = Math.min(room, want.span().length() - done);
+        long step = Math.min(room, want.range().length() - done);
         windows.getLast().add(want.part(done, step));
         room -= step;
         done += step;
@@ -199,7 +203,7 @@ public final class BodyTransfer {
       try {
         for (Want want : wants) {
           int before = lease.parts().size();
-          if (!shuffle.lease(want.span(), lease)) {
+          if (!shuffle.lease(want.range(), lease)) {
             throw new IOException(BodyWindow.LOST);
           }
           long target = want.target().address();
@@ -207,7 +211,7 @@ public final class BodyTransfer {
             startCopy(part, target);
             target += part.length();
           }
-          Counter.READ_LOCAL.add(want.span().length());
+          Counter.READ_LOCAL.add(want.range().length());
         }
       } finally {
         gpu.awaitCopies();

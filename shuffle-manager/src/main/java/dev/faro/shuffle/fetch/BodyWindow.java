@@ -9,6 +9,7 @@ import dev.faro.memory.Target;
 import dev.faro.shuffle.fetch.Attempt.Route;
 import dev.faro.shuffle.fetch.Bodies.Want;
 import dev.faro.shuffle.ops.Counter;
+import dev.faro.shuffle.protocol.BodyRange;
 import dev.faro.shuffle.protocol.BodyRequest;
 import dev.faro.shuffle.protocol.BodyRequest.Outcome;
 import dev.faro.shuffle.protocol.SparkBodyRequest;
@@ -81,9 +82,9 @@ final class BodyWindow implements AutoCloseable {
     task.routes.peers().announceSparkRoute(attempt.owner());
     Duration timeout = task.routes.sparkTimeout(attempt.afterUcx());
     for (Want want : wants) {
-      for (long done = 0; done < want.span().length(); done += SparkBodyRequest.MAX_BYTES) {
-        long bytes = Math.min(SparkBodyRequest.MAX_BYTES, want.span().length() - done);
-        ask(want.part(done, bytes).span(), timeout);
+      for (long done = 0; done < want.range().length(); done += SparkBodyRequest.MAX_BYTES) {
+        long bytes = Math.min(SparkBodyRequest.MAX_BYTES, want.range().length() - done);
+        ask(want.range().part(done, bytes), timeout);
       }
     }
     long place = buffer.address();
@@ -100,12 +101,12 @@ final class BodyWindow implements AutoCloseable {
     }
   }
 
-  /** Each span needs a request of its own, since Spark allows one range for each map field. */
-  private void ask(BodyRequest.Span span, Duration timeout) {
-    String id = new SparkBodyRequest(task.shuffleId, span).toBlockId().name();
+  /** Each needs a request of its own, since Spark allows one range for each map field. */
+  private void ask(BodyRange range, Duration timeout) {
+    String id = new SparkBodyRequest(task.shuffleId, range).toBlockId().name();
     Answers answers = new Answers(List.of(id));
     asked.add(
-        new Asked((int) span.length(), answers.all.orTimeout(timeout.toNanos(), NANOSECONDS)));
+        new Asked((int) range.length(), answers.all.orTimeout(timeout.toNanos(), NANOSECONDS)));
     task.routes.spark().fetchFromStore(attempt.owner(), answers.ids(), answers, answers.all);
   }
 

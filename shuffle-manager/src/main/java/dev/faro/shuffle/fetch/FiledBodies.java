@@ -12,14 +12,14 @@ import java.io.IOException;
 import java.util.List;
 
 /** Brings the bytes of a device block from the pages in its map's files. */
-record FiledBodies(ReadTask task, Attempt attempt, Want want, CudaDriver gpu) {
+record FiledBodies(ReadTask task, Bodies.Origin origin, Want want, CudaDriver gpu) {
   /** Returns when the bytes are in their target. Else the fetch has failed, or the GPU has. */
   void fetch() throws MemoryException {
-    Owner owner = attempt.owner();
+    Owner owner = origin.owner();
     long copied = 0;
     for (List<Remainder> left = pages(); !left.isEmpty(); ) {
       Extent buffer = task.routes.receivePool().allocatePastCap(task.routes.windowBytes());
-      Attempt next = task.failover.next(owner, attempt.map());
+      Attempt next = task.failover.next(owner, origin.map());
       try (FiledWindow window = new FiledWindow(task, next, left, buffer)) {
         task.awaitOrAbandon(next, window.start());
         Window.Contents contents = window.open();
@@ -32,20 +32,20 @@ record FiledBodies(ReadTask task, Attempt attempt, Want want, CudaDriver gpu) {
         task.recover(next, e);
       }
     }
-    if (copied != want.span().length()) {
-      throw task.fetchFailed(owner, attempt.map(), new IOException(BodyWindow.LOST));
+    if (copied != want.range().length()) {
+      throw task.fetchFailed(owner, origin.map(), new IOException(BodyWindow.LOST));
     }
   }
 
   private List<Remainder> pages() {
-    if (want.span().length() == 0) {
+    if (want.range().length() == 0) {
       return List.of();
     }
     int partitions = task.listing.partitions();
-    int first = FiledSpan.partitionOfPage(want.span().position(), partitions);
-    int end = FiledSpan.partitionOfPage(endPosition() - 1, partitions) + 1;
-    var slice = new Request.Slice(want.span().mapId(), Cursor.of(first, 0), end);
-    return List.of(new Remainder(slice, attempt.map().mapIndex(), end - first, first - 1, -1, 0));
+    int first = FiledSpan.partitionOfPage(want.range().position(), partitions);
+    int end = FiledSpan.partitionOfPage(want.range().end() - 1, partitions) + 1;
+    var slice = new Request.Slice(want.range().mapId(), Cursor.of(first, 0), end);
+    return List.of(new Remainder(slice, origin.map().mapIndex(), end - first, first - 1, -1, 0));
   }
 
   private long copyUp(Pieces pages) throws MemoryException {
@@ -54,20 +54,16 @@ record FiledBodies(ReadTask task, Attempt attempt, Want want, CudaDriver gpu) {
       long page = pages.next();
       long start =
           (long) (Piece.partition(page) - task.listing.partitions()) * FiledSpan.PAGE_BYTES;
-      long from = Math.max(start, want.span().position());
-      long bytes = Math.min(start + Piece.storedBytes(page), endPosition()) - from;
+      long from = Math.max(start, want.range().position());
+      long bytes = Math.min(start + Piece.storedBytes(page), want.range().end()) - from;
       if (bytes > 0) {
         gpu.copy(
             Piece.payload(page) + from - start,
-            want.target().address() + from - want.span().position(),
+            want.target().address() + from - want.range().position(),
             bytes);
         copied += bytes;
       }
     }
     return copied;
-  }
-
-  private long endPosition() {
-    return want.span().position() + want.span().length();
   }
 }

@@ -17,12 +17,9 @@ import java.util.List;
  *
  * @param mayStage if so, they are at most {@link Request#MAX_WINDOW_BYTES}
  */
-public record BodyRequest(int shuffleId, boolean mayStage, List<Span> spans) {
+public record BodyRequest(int shuffleId, boolean mayStage, List<BodyRange> ranges) {
   private static final long MAX_POSITION = 1L << 60;
-  private static final long MAX_SPAN_BYTES = 1L << 40;
-
-  /** Bytes among one map's bodies. */
-  public record Span(long mapId, long position, long length) {}
+  private static final long MAX_RANGE_BYTES = 1L << 40;
 
   /** A constant's position is its code. */
   @SuppressWarnings("EnumOrdinal")
@@ -46,18 +43,18 @@ public record BodyRequest(int shuffleId, boolean mayStage, List<Span> spans) {
   }
 
   public long bytes() {
-    return spans.stream().mapToLong(Span::length).sum();
+    return ranges.stream().mapToLong(BodyRange::length).sum();
   }
 
   public byte[] encode() {
-    Output out = new Output(16 + 16 * spans.size(), -1);
+    Output out = new Output(16 + 16 * ranges.size(), -1);
     out.writeVarInt(mayStage ? 2 : 1, true);
     out.writeVarInt(shuffleId, true);
-    out.writeVarInt(spans.size(), true);
-    for (Span span : spans) {
-      out.writeVarLong(span.mapId, true);
-      out.writeVarLong(span.position, true);
-      out.writeVarLong(span.length, true);
+    out.writeVarInt(ranges.size(), true);
+    for (BodyRange range : ranges) {
+      out.writeVarLong(range.mapId(), true);
+      out.writeVarLong(range.position(), true);
+      out.writeVarLong(range.length(), true);
     }
     return out.toBytes();
   }
@@ -72,19 +69,19 @@ public record BodyRequest(int shuffleId, boolean mayStage, List<Span> spans) {
     try {
       boolean mayStage = Wire.read(in, "a kind", 1, 2) == 2;
       int shuffleId = Wire.read(in, "a shuffle id", 0, Integer.MAX_VALUE);
-      List<Span> spans = new ArrayList<>();
-      long room = mayStage ? Request.MAX_WINDOW_BYTES : MAX_SPAN_BYTES;
+      List<BodyRange> ranges = new ArrayList<>();
+      long room = mayStage ? Request.MAX_WINDOW_BYTES : MAX_RANGE_BYTES;
       for (int left = Wire.read(in, "a count", 1, Request.MAX_SLICES); left > 0; left--) {
-        Span span =
-            new Span(
+        BodyRange range =
+            new BodyRange(
                 in.readVarLong(true),
                 Wire.readLong(in, "a position", 0, MAX_POSITION),
                 Wire.readLong(in, "a length", 1, room));
-        room -= span.length;
-        spans.add(span);
+        room -= range.length();
+        ranges.add(range);
       }
       Wire.requireEnd(in);
-      return new BodyRequest(shuffleId, mayStage, spans);
+      return new BodyRequest(shuffleId, mayStage, ranges);
     } catch (KryoException e) {
       throw new ProtocolException("the request is cut short");
     }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * The answer is a {@link BodyRequest.Outcome}, and then the bytes.
  */
-public record SparkBodyRequest(int shuffleId, BodyRequest.Span span) {
+public record SparkBodyRequest(int shuffleId, BodyRange range) {
   public static final int MAX_BYTES = 1 << 20;
 
   private static final int MAP_BITS = 40;
@@ -25,23 +25,22 @@ public record SparkBodyRequest(int shuffleId, BodyRequest.Span span) {
   private static final int HALF_BITS = 31;
 
   public BlockId toBlockId() {
-    long map = 1L << MARK_BIT | span.length() << MAP_BITS | span.mapId();
+    long map = 1L << MARK_BIT | range.length() << MAP_BITS | range.mapId();
     return new ShuffleBlockBatchId(
         shuffleId,
         map,
-        (int) (span.position() >>> HALF_BITS),
-        (int) span.position() & Integer.MAX_VALUE);
+        (int) (range.position() >>> HALF_BITS),
+        (int) range.position() & Integer.MAX_VALUE);
   }
 
   /** Returns null for any other kind of block. */
   public static @Nullable SparkBodyRequest from(BlockId id) {
-    if (!(id instanceof ShuffleBlockBatchId range) || range.mapId() >>> MARK_BIT != 1) {
+    if (!(id instanceof ShuffleBlockBatchId batch) || batch.mapId() >>> MARK_BIT != 1) {
       return null;
     }
-    long length = Math.min(MAX_BYTES, (range.mapId() ^ 1L << MARK_BIT) >>> MAP_BITS);
-    long position = (long) range.startReduceId() << HALF_BITS | range.endReduceId();
+    long length = Math.min(MAX_BYTES, (batch.mapId() ^ 1L << MARK_BIT) >>> MAP_BITS);
+    long position = (long) batch.startReduceId() << HALF_BITS | batch.endReduceId();
     return new SparkBodyRequest(
-        range.shuffleId(),
-        new BodyRequest.Span(range.mapId() & ((1L << MAP_BITS) - 1), position, length));
+        batch.shuffleId(), new BodyRange(batch.mapId() & ((1L << MAP_BITS) - 1), position, length));
   }
 }

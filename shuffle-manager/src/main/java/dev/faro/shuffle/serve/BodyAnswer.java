@@ -29,7 +29,7 @@ final class BodyAnswer implements Stager.Job {
   }
 
   void start(StoredShuffle shuffle) {
-    if (!request.spans().stream().allMatch(span -> shuffle.lease(span, lease))) {
+    if (!request.ranges().stream().allMatch(range -> shuffle.lease(range, lease))) {
       decline(Outcome.LOST);
       return;
     }

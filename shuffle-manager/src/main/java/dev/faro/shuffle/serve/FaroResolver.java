@@ -3,6 +3,7 @@ package dev.faro.shuffle.serve;
 import dev.faro.memory.RawMemory;
 import dev.faro.memory.Scratch;
 import dev.faro.shuffle.format.Encryption;
+import dev.faro.shuffle.protocol.BodyRange;
 import dev.faro.shuffle.protocol.BodyRequest;
 import dev.faro.shuffle.protocol.SparkBodyRequest;
 import dev.faro.shuffle.protocol.SparkRequest;
@@ -118,14 +119,14 @@ public final class FaroResolver extends IndexShuffleBlockResolver {
   }
 
   private byte[] answer(SparkBodyRequest request) {
-    BodyRequest.Span span = request.span();
+    BodyRange range = request.range();
     try (BodyLease lease = new BodyLease();
-        Scratch scratch = new Scratch((int) span.length() + 1)) {
-      if (!stored(request.shuffleId()).lease(span, lease)) {
+        Scratch scratch = new Scratch((int) range.length() + 1)) {
+      if (!stored(request.shuffleId()).lease(range, lease)) {
         return BodyRequest.Outcome.LOST.encode();
       }
       lease.gather(scratch.address());
-      byte[] answer = Arrays.copyOf(BodyRequest.Outcome.SENT.encode(), 1 + (int) span.length());
+      byte[] answer = Arrays.copyOf(BodyRequest.Outcome.SENT.encode(), 1 + (int) range.length());
       RawMemory.copy(scratch.address(), answer, 1, answer.length - 1);
       return answer;
     } catch (IOException damaged) {

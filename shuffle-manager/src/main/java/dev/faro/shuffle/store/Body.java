@@ -24,7 +24,7 @@ final class Body {
 
   private final @Nullable SharedExtent memory;
   private final @Nullable OnDisk file;
-  private final @Nullable PageSums sums;
+  private final @Nullable BodySums sums;
   private final Holders holders = new Holders();
 
   /** Takes over a hold on the memory, or else the file. */
@@ -33,7 +33,7 @@ final class Body {
       long length,
       @Nullable SharedExtent memory,
       @Nullable OnDisk file,
-      @Nullable PageSums sums) {
+      @Nullable BodySums sums) {
     this.position = position;
     this.length = length;
     this.memory = memory;
@@ -48,8 +48,8 @@ final class Body {
   /** Checks bytes in host memory where they lie. Others are checked as they are read, or never. */
   void verifyInPlace(long offset, long bytes) throws IOException {
     if (sums != null && memory != null) {
-      long start = PageSums.pageStart(offset);
-      sums.verify(start, sums.pageEnd(offset + bytes), memory.extent().address() + start);
+      long start = BodySums.sectorStart(offset);
+      sums.verify(start, sums.sectorEnd(offset + bytes), memory.extent().address() + start);
     }
   }
 
@@ -59,11 +59,11 @@ final class Body {
       memory.extent().read(offset, hostAddress, bytes);
       return;
     }
-    long start = PageSums.pageStart(offset);
-    int pages = (int) (requireNonNull(sums).pageEnd(offset + bytes) - start);
-    try (Scratch scratch = new Scratch(pages)) {
-      requireNonNull(file).read(List.of(new Medium.Read((int) start, pages, scratch.address())));
-      sums.verify(start, start + pages, scratch.address());
+    long start = BodySums.sectorStart(offset);
+    int sectors = (int) (requireNonNull(sums).sectorEnd(offset + bytes) - start);
+    try (Scratch scratch = new Scratch(sectors)) {
+      requireNonNull(file).read(List.of(new Medium.Read((int) start, sectors, scratch.address())));
+      sums.verify(start, start + sectors, scratch.address());
       RawMemory.copy(scratch.address() + offset - start, hostAddress, bytes);
     }
   }

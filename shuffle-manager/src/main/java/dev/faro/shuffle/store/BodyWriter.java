@@ -119,7 +119,7 @@ public final class BodyWriter implements AutoCloseable {
     private final long position = nextPosition;
     private final @Nullable Extent extent;
     private final @Nullable OnDisk file;
-    private final @Nullable PageSums sums;
+    private final @Nullable BodySums sums;
     private final long capacity;
     private long used;
 
@@ -128,7 +128,7 @@ public final class BodyWriter implements AutoCloseable {
       extent = placement.find(Math.min(neededBytes, MIN_BODY_BYTES), wanted);
       file = extent == null ? media.newFile() : null;
       capacity = extent == null ? MAX_BODY_BYTES : extent.length();
-      sums = extent == null || extent.kind() == MemoryKind.HOST ? new PageSums(capacity) : null;
+      sums = extent == null || extent.kind() == MemoryKind.HOST ? new BodySums(capacity) : null;
     }
 
     long room() {

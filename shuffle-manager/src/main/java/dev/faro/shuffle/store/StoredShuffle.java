@@ -2,7 +2,7 @@ package dev.faro.shuffle.store;
 
 import dev.faro.memory.MemoryKind;
 import dev.faro.shuffle.format.Cursor;
-import dev.faro.shuffle.protocol.BodyRequest;
+import dev.faro.shuffle.protocol.BodyRange;
 import dev.faro.shuffle.protocol.Reply;
 import dev.faro.shuffle.protocol.Request;
 import java.io.IOException;
@@ -73,11 +73,11 @@ public final class StoredShuffle {
   /**
    * Adds bytes of a map's device blocks to the lease, and returns whether all of them are there.
    */
-  public boolean lease(BodyRequest.Span span, BodyLease into) {
-    PublishedMap map = maps.get(span.mapId());
+  public boolean lease(BodyRange range, BodyLease into) {
+    PublishedMap map = maps.get(range.mapId());
     return map != null
         && map.bodies != null
-        && map.bodies.lease(span.position(), span.length(), into);
+        && map.bodies.lease(range.position(), range.length(), into);
   }
 
   public Set<Long> mapIds() {

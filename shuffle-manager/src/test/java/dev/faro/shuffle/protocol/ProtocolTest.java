@@ -142,20 +142,20 @@ class ProtocolTest {
       @ForAll @LongRange(max = 1L << 60) long position,
       @ForAll @IntRange(min = 1, max = SparkBodyRequest.MAX_BYTES) int length)
       throws Exception {
-    var span = new BodyRequest.Span(mapId, position, length);
-    var byGet = new BodyRequest(3, true, List.of(span, span));
-    BlockId id = BlockId.apply(new SparkBodyRequest(3, span).toBlockId().name());
+    var range = new BodyRange(mapId, position, length);
+    var byGet = new BodyRequest(3, true, List.of(range, range));
+    BlockId id = BlockId.apply(new SparkBodyRequest(3, range).toBlockId().name());
 
     assertThat(BodyRequest.decode(byGet.encode())).isEqualTo(byGet);
-    assertThat(SparkBodyRequest.from(id)).isEqualTo(new SparkBodyRequest(3, span));
+    assertThat(SparkBodyRequest.from(id)).isEqualTo(new SparkBodyRequest(3, range));
     assertThat(SparkRequest.from(id)).isNull();
   }
 
   @Property(seed = "16", tries = 3000)
   void aDamagedRequestForBodiesNeverAsksToStageMoreThanAWindow(
       @ForAll @IntRange(max = 40) int at, @ForAll byte value) {
-    var span = new BodyRequest.Span(1, 1 << 30, Request.MAX_WINDOW_BYTES / 2);
-    byte[] bytes = new BodyRequest(3, true, List.of(span, span)).encode();
+    var range = new BodyRange(1, 1 << 30, Request.MAX_WINDOW_BYTES / 2);
+    byte[] bytes = new BodyRequest(3, true, List.of(range, range)).encode();
     bytes[at % bytes.length] = value;
     try {
       BodyRequest decoded = BodyRequest.decode(bytes);
