@@ -65,7 +65,8 @@ final class Node implements AutoCloseable {
             () -> disk.createTempShuffleBlock()._2().toPath(),
             shelf,
             encryption,
-            new SlowNetwork(blockManager, hardware.usesRdma(), notices));
+            new SlowNetwork(blockManager, hardware.usesRdma(), notices),
+            notices);
     if (ucx != null) {
       ucx.serve(new UcxServer(store, pools.staging, stagers));
     }

@@ -1,11 +1,10 @@
 package dev.faro.shuffle;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
+import dev.faro.shuffle.fetch.Pace;
 import dev.faro.shuffle.ops.Notices;
 import dev.faro.shuffle.spark.Cluster;
 import dev.faro.transport.Interfaces;
-import java.util.concurrent.atomic.AtomicLong;
+import java.time.Duration;
 import java.util.function.BooleanSupplier;
 import org.apache.spark.storage.BlockManager;
 
@@ -16,12 +15,11 @@ import org.apache.spark.storage.BlockManager;
  */
 final class SlowNetwork implements BooleanSupplier {
   private static final long FAST_MEGABITS_PER_CORE = 2000;
-  private static final long ASK_AGAIN_NANOS = SECONDS.toNanos(10);
 
   private final BlockManager blockManager;
   private final Notices notices;
   private final boolean slowLink;
-  private final AtomicLong nextAskNanos = new AtomicLong(System.nanoTime());
+  private final Pace questions = new Pace(Duration.ofSeconds(10), System::nanoTime);
   private volatile boolean crossed;
 
   /** A link that does not tell its speed, as in most clouds, counts as slow. */
@@ -41,9 +39,7 @@ final class SlowNetwork implements BooleanSupplier {
 
   /** One map asks the driver now and then, and only while all executors share this host. */
   private boolean isCrossed() {
-    long now = System.nanoTime();
-    long next = nextAskNanos.get();
-    if (!crossed && now - next >= 0 && nextAskNanos.compareAndSet(next, now + ASK_AGAIN_NANOS)) {
+    if (!crossed && questions.takeTurn()) {
       ask();
     }
     return crossed;

@@ -1,11 +1,10 @@
 package dev.faro.shuffle.fetch;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 
@@ -20,12 +19,12 @@ public final class Departures {
   private static final long ABSENT_NANOS = SECONDS.toNanos(30);
 
   /** On a congested network, every reader of every executor finds some owner silent. */
-  private static final long BETWEEN_GUESSES_NANOS = MILLISECONDS.toNanos(500);
+  private static final Duration BETWEEN_GUESSES = Duration.ofMillis(500);
 
   private final Predicate<String> isRegistered;
   private final LongSupplier nanoClock;
   private final Map<String, Answer> answers = new ConcurrentHashMap<>();
-  private final AtomicLong nextGuessNanos;
+  private final Pace guesses;
 
   private enum State {
     PRESENT,
@@ -39,7 +38,7 @@ public final class Departures {
   public Departures(Predicate<String> isRegistered, LongSupplier nanoClock) {
     this.isRegistered = isRegistered;
     this.nanoClock = nanoClock;
-    this.nextGuessNanos = new AtomicLong(nanoClock.getAsLong());
+    this.guesses = new Pace(BETWEEN_GUESSES, nanoClock);
   }
 
   /** Asks the driver only to confirm a departure, once. */
@@ -72,13 +71,9 @@ public final class Departures {
   /** For an executor that is only slow to answer. */
   boolean includeSilent(String id) {
     Answer last = answers.get(id);
-    return ((last != null && holds(last)) || mayGuess()) ? include(id) : areKnownToInclude(id);
-  }
-
-  private boolean mayGuess() {
-    long now = nanoClock.getAsLong();
-    long next = nextGuessNanos.get();
-    return now - next >= 0 && nextGuessNanos.compareAndSet(next, now + BETWEEN_GUESSES_NANOS);
+    return ((last != null && holds(last)) || guesses.takeTurn())
+        ? include(id)
+        : areKnownToInclude(id);
   }
 
   private boolean holds(Answer answer) {

@@ -64,7 +64,7 @@ final class Failover {
     if (owner.card == null || !source.equals(owner.location) || storeFailed.contains(owner)) {
       return Route.FILES;
     }
-    if (source.executorId().equals(executorId)) {
+    if (owner.is(executorId)) {
       return Route.LOCAL;
     }
     if (conf.shuffleService() && departures.areKnownToInclude(source.executorId())) {
@@ -107,7 +107,7 @@ final class Failover {
   }
 
   private boolean isServedElsewhere(Attempt attempt, boolean onlySilent) {
-    boolean byService = conf.shuffleService() && attempt.route() != Route.FILES;
+    boolean byService = isServiceLeft(attempt);
     String id = attempt.source().executorId();
     if (!(byService || conf.migration()) || id.equals(Cluster.FALLBACK_STORAGE)) {
       return false;
@@ -125,11 +125,15 @@ final class Failover {
     if (conf.migration()) {
       lookUp(failed, map);
     }
-    boolean byService = conf.shuffleService() && failed.route() != Route.FILES;
+    boolean byService = isServiceLeft(failed);
     if (byService) {
       storeFailed.add(failed.owner());
     }
     return byService || hasMoved(failed, map);
+  }
+
+  private boolean isServiceLeft(Attempt attempt) {
+    return conf.shuffleService() && attempt.route() != Route.FILES;
   }
 
   /** Another task may have asked the driver already. */

@@ -73,6 +73,10 @@ final class Owner {
     }
   }
 
+  boolean is(String executorId) {
+    return location.executorId().equals(executorId);
+  }
+
   /** Puts them first, in the same order. */
   void putBack(List<Remainder> remainders) {
     for (int i = remainders.size() - 1; i >= 0; i--) {

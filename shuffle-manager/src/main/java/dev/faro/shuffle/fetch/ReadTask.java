@@ -49,7 +49,7 @@ public final class ReadTask {
   }
 
   boolean isLocal(Owner owner) {
-    return owner.location.executorId().equals(routes.executorId());
+    return owner.is(routes.executorId());
   }
 
   /** Waits for a permit, but only briefly: a kill need not interrupt the thread. */

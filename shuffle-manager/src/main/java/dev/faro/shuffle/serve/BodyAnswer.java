@@ -61,7 +61,7 @@ final class BodyAnswer implements Stager.Job {
       }
       responder.offer(Outcome.SENT.encode(), ranges, lease::close);
     } catch (IOException damaged) {
-      BodyLease.logLoss(damaged);
+
       decline(Outcome.LOST);
     }
   }

@@ -130,7 +130,7 @@ public final class FaroResolver extends IndexShuffleBlockResolver {
       RawMemory.copy(scratch.address(), answer, 1, answer.length - 1);
       return answer;
     } catch (IOException damaged) {
-      BodyLease.logLoss(damaged);
+
       return BodyRequest.Outcome.LOST.encode();
     }
   }

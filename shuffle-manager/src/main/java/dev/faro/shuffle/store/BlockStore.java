@@ -5,6 +5,7 @@ import dev.faro.memory.MemoryKind;
 import dev.faro.memory.Pool;
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.format.Encryption;
+import dev.faro.shuffle.ops.Notices;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -29,10 +30,17 @@ public final class BlockStore implements AutoCloseable {
       Supplier<Path> newFile,
       Shelf shelf,
       @Nullable Encryption encryption,
-      BooleanSupplier compressInMemory) {
+      BooleanSupplier compressInMemory,
+      Notices notices) {
     media =
         new Media(
-            conf, new Tiers(pools, this::evictOne), newFile, shelf, encryption, compressInMemory);
+            conf,
+            new Tiers(pools, this::evictOne),
+            newFile,
+            shelf,
+            encryption,
+            compressInMemory,
+            notices);
   }
 
   /** If the shuffle is removed meanwhile, what the builder publishes is freed at once. */

@@ -7,7 +7,9 @@ import dev.faro.memory.Holders;
 import dev.faro.memory.RawMemory;
 import dev.faro.memory.Scratch;
 import dev.faro.memory.SharedExtent;
+import dev.faro.shuffle.ops.Notices;
 import java.io.IOException;
+import java.nio.channels.ClosedByInterruptException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +27,7 @@ final class Body {
   private final @Nullable SharedExtent memory;
   private final @Nullable OnDisk file;
   private final @Nullable BodySums sums;
+  private final Notices notices;
   private final Holders holders = new Holders();
 
   /** Takes over a hold on the memory, or else the file. */
@@ -33,12 +36,14 @@ final class Body {
       long length,
       @Nullable SharedExtent memory,
       @Nullable OnDisk file,
-      @Nullable BodySums sums) {
+      @Nullable BodySums sums,
+      Notices notices) {
     this.position = position;
     this.length = length;
     this.memory = memory;
     this.file = file;
     this.sums = sums;
+    this.notices = notices;
   }
 
   @Nullable Extent extent() {
@@ -49,16 +54,28 @@ final class Body {
   void verifyInPlace(long offset, long bytes) throws IOException {
     if (sums != null && memory != null) {
       long start = BodySums.sectorStart(offset);
-      sums.verify(start, sums.sectorEnd(offset + bytes), memory.extent().address() + start);
+      try {
+        sums.verify(start, sums.sectorEnd(offset + bytes), memory.extent().address() + start);
+      } catch (IOException e) {
+        throw reported(e);
+      }
     }
   }
 
   void read(long offset, int bytes, long hostAddress) throws IOException {
-    if (memory != null) {
-      verifyInPlace(offset, bytes);
-      memory.extent().read(offset, hostAddress, bytes);
-      return;
+    verifyInPlace(offset, bytes);
+    try {
+      if (memory != null) {
+        memory.extent().read(offset, hostAddress, bytes);
+      } else {
+        readFile(offset, bytes, hostAddress);
+      }
+    } catch (IOException e) {
+      throw e instanceof ClosedByInterruptException ? e : reported(e);
     }
+  }
+
+  private void readFile(long offset, int bytes, long hostAddress) throws IOException {
     long start = BodySums.sectorStart(offset);
     int sectors = (int) (requireNonNull(sums).sectorEnd(offset + bytes) - start);
     try (Scratch scratch = new Scratch(sectors)) {
@@ -66,6 +83,17 @@ final class Body {
       sums.verify(start, start + sectors, scratch.address());
       RawMemory.copy(scratch.address() + offset - start, hostAddress, bytes);
     }
+  }
+
+  /** A reader learns only that the bytes are lost, so the owner's log must say why. */
+  private IOException reported(IOException cause) {
+    notices.warn(
+        Body.class,
+        "cannot read back a device block that it stored ("
+            + cause
+            + "), and will not report others."
+            + " Spark will run its map again; test this host's memory and disks.");
+    return cause;
   }
 
   void retain() {

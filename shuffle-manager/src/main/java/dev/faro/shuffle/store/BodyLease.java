@@ -8,16 +8,12 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * A lease on the bytes of device blocks: until it is closed, they are neither freed nor moved. One
  * thread fills it and hands it on; any thread may close it, twice without harm.
  */
 public final class BodyLease implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(BodyLease.class);
-  private static final AtomicBoolean LOSS_LOGGED = new AtomicBoolean();
 
   /** A get's length is an int. */
   private static final int MAX_PART_BYTES = 1 << 30;
@@ -64,16 +60,6 @@ public final class BodyLease implements AutoCloseable {
 
   public BodyLease() {
     Counter.LEASES.add(1);
-  }
-
-  /** A reader learns only that the bytes are lost, so the owner's log must say why. */
-  public static void logLoss(IOException cause) {
-    if (!LOSS_LOGGED.getAndSet(true)) {
-      LOG.warn(
-          "Faro cannot read back a device block that it stored ({}), and will not report others."
-              + " Spark will run its map again; test this host's memory and disks.",
-          cause.toString());
-    }
   }
 
   void add(Body body, long offset, long length) {

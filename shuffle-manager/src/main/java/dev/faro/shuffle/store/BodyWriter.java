@@ -62,7 +62,7 @@ public final class BodyWriter implements AutoCloseable {
       start = nextAdopted;
       adopted.put(memory, start);
       memory.retain();
-      bodies.add(new Body(start, memory.extent().length(), memory, null, null));
+      bodies.add(new Body(start, memory.extent().length(), memory, null, null, media.notices()));
       nextAdopted += memory.extent().length();
     }
     return start + address - memory.extent().address();
@@ -160,7 +160,13 @@ public final class BodyWriter implements AutoCloseable {
       if (extent != null) {
         extent.trim(used);
       }
-      return new Body(position, used, extent == null ? null : new SharedExtent(extent), file, sums);
+      return new Body(
+          position,
+          used,
+          extent == null ? null : new SharedExtent(extent),
+          file,
+          sums,
+          media.notices());
     }
 
     void discard() {

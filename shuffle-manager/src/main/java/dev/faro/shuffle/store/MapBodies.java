@@ -140,7 +140,7 @@ final class MapBodies {
         body.verifyInPlace(0, body.length);
         return true;
       } catch (IOException damaged) {
-        BodyLease.logLoss(damaged);
+
         return false;
       }
     }

@@ -27,6 +27,10 @@ final class MapOutput {
     return List.of(runs);
   }
 
+  boolean isPartlyOnDisk() {
+    return runs().stream().anyMatch(run -> run.medium.extent() == null);
+  }
+
   /**
    * Adds spans from the cursor on while they fit, and returns the cursor of the first that did not.
    *

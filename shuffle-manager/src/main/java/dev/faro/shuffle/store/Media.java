@@ -4,6 +4,7 @@ import dev.faro.memory.Extent;
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.format.Compressor;
 import dev.faro.shuffle.format.Encryption;
+import dev.faro.shuffle.ops.Notices;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.function.BooleanSupplier;
@@ -17,7 +18,8 @@ record Media(
     Supplier<Path> unusedPath,
     Shelf shelf,
     @Nullable Encryption encryption,
-    BooleanSupplier compressInMemory) {
+    BooleanSupplier compressInMemory,
+    Notices notices) {
   /** Small enough that moving one run to disk is brief, and frees little more than was needed. */
   private static final int MAX_MEMORY_RUN_BYTES = 8 << 20;
 

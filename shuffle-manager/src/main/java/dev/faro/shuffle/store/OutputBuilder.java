@@ -108,7 +108,7 @@ public final class OutputBuilder implements AutoCloseable {
     boolean repeatsMapIds = media.conf().oldFetchProtocol();
     MapSummary summary = new MapSummary(estimate.sizes(), rowChecksum);
     MapOutput output = series.finish();
-    boolean spilled = series.hasSpilled();
+    boolean spilled = output.isPartlyOnDisk();
     if (spilled) {
       shuffle.hasSpilled = true;
     }
@@ -130,7 +130,7 @@ public final class OutputBuilder implements AutoCloseable {
             blocks,
             repeatsMapIds ? summary : null);
     if (writesThrough) {
-      map.writeThrough(spilled);
+      map.writeThrough();
     }
     MapSummary earlier = shuffle.publish(mapId, map);
     return earlier == null ? summary : earlier;

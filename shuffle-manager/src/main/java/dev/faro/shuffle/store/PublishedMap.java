@@ -28,14 +28,11 @@ final class PublishedMap {
     this.summary = summary;
   }
 
-  /**
-   * Before anyone reads it: writes its files, and if that fails, frees it.
-   *
-   * @param spilled whether some of it is on disk, so that the files will replace all of it
-   */
-  void writeThrough(boolean spilled) throws IOException {
+  /** Before anyone reads it: writes its files, and if that fails, frees it. */
+  void writeThrough() throws IOException {
     try {
-      write(spilled);
+      // The files will then replace all of it, so no cursor leads into the spans that are joined.
+      write(output.isPartlyOnDisk());
     } catch (IOException | RuntimeException | Error e) {
       free(true);
       throw e;
@@ -56,7 +53,7 @@ final class PublishedMap {
     FiledOutput files = filing.write(output, bodies, join);
     keep(files);
     output.backWith(files.runs());
-    if (join || output.runs().stream().anyMatch(run -> run.medium.extent() == null)) {
+    if (output.isPartlyOnDisk()) {
       output.turnToFile();
     }
   }

@@ -12,6 +12,7 @@ import dev.faro.shuffle.format.Cursor;
 import dev.faro.shuffle.format.Encryption;
 import dev.faro.shuffle.format.Expander;
 import dev.faro.shuffle.format.Piece;
+import dev.faro.shuffle.ops.Notices;
 import dev.faro.shuffle.store.BlockStore;
 import dev.faro.shuffle.store.MapSummary;
 import dev.faro.shuffle.store.OutputBuilder;
@@ -32,6 +33,7 @@ final class Rig implements AutoCloseable {
   static final String SLOW_NETWORK = "test.slowNetwork";
 
   final Path folder = Files.createTempDirectory("faro-test-");
+  final Notices notices = new Notices();
   final Pool pool;
   final BlockStore store;
 
@@ -52,7 +54,8 @@ final class Rig implements AutoCloseable {
             () -> folder.resolve(UUID.randomUUID().toString()),
             new FolderShelf(folder),
             encryption,
-            () -> conf.getBoolean(SLOW_NETWORK, false));
+            () -> conf.getBoolean(SLOW_NETWORK, false),
+            notices);
   }
 
   /** Writes so many compressible bytes, in records of up to a length, to random partitions. */
