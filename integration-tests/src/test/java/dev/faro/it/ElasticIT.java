@@ -170,7 +170,7 @@ class ElasticIT {
             driver -> {
               JavaPairRDD<Integer, byte[]> shuffled = LARGE.shuffle(driver);
               driver.runMaps(shuffled);
-              Await.until("all have left", PATIENCE, () -> executors(driver), Set::isEmpty);
+              Await.until("all have left", PATIENCE, () -> driver.liveExecutors(), Set::isEmpty);
               return readOnAnyExecutors(driver, shuffled);
             });
 
@@ -193,7 +193,7 @@ class ElasticIT {
               try {
                 driver.context().sc().killExecutor("0");
                 Await.until(
-                    "it is gone", PATIENCE, () -> executors(driver), ids -> !ids.contains("0"));
+                    "it is gone", PATIENCE, () -> driver.liveExecutors(), ids -> !ids.contains("0"));
                 driver.expectExecutors(1);
                 return driver.measure(written::check);
               } finally {
@@ -218,10 +218,10 @@ class ElasticIT {
               driver.runMaps(shuffled);
               Set<String> owners = owners(driver);
               Thread.sleep(8_000);
-              assertThat(executors(driver)).containsAll(owners);
+              assertThat(driver.liveExecutors()).containsAll(owners);
               Run<Digest> read = readOnAnyExecutors(driver, shuffled);
               driver.dropShuffles();
-              Await.until("all have left", PATIENCE, () -> executors(driver), Set::isEmpty);
+              Await.until("all have left", PATIENCE, () -> driver.liveExecutors(), Set::isEmpty);
               return read;
             });
 
@@ -331,17 +331,11 @@ class ElasticIT {
     Await.until(
         "they have left",
         PATIENCE,
-        () -> executors(driver),
+        () -> driver.liveExecutors(),
         left -> Arrays.stream(ids).noneMatch(left::contains));
   }
 
-  private static Set<String> executors(Driver driver) {
-    var master = driver.context().env().blockManager().master();
-    return IntStream.range(0, 10)
-        .mapToObj(String::valueOf)
-        .filter(id -> master.getExecutorEndpointRef(id).isDefined())
-        .collect(Collectors.toSet());
-  }
+  
 
   /** Those of the last shuffle come first. */
   private static Set<String> owners(Driver driver) {

@@ -57,12 +57,11 @@ class LostPeerIT {
               Digest digest = Pairs.digest(losingThePeer(driver, signal));
               // The job may end before Spark gives up on a suspended executor, whose counters would
               // then be asked for.
-              var master = driver.context().env().blockManager().master();
+              
               Await.until(
                   "it is replaced",
                   Duration.ofMinutes(1),
-                  () -> master.getExecutorEndpointRef("2").isDefined(),
-                  is -> is);
+                  driver::liveExecutors, ids -> ids.contains("2"));
               return digest;
             });
 

@@ -16,7 +16,7 @@ import dev.faro.shuffle.protocol.Card;
 import dev.faro.shuffle.serve.UcxServer;
 import dev.faro.shuffle.spark.Cluster;
 import dev.faro.shuffle.store.BlockStore;
-import dev.faro.shuffle.store.Shelf;
+import dev.faro.shuffle.tier.Shelf;
 import dev.faro.shuffle.write.FaroWriter;
 import dev.faro.transport.PeerAddress;
 import dev.faro.transport.Transport;

@@ -1,5 +1,8 @@
 package dev.faro.it.harness;
 
+import java.util.Set;
+import java.util.stream.Collectors;
+
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -137,6 +140,15 @@ public final class Driver {
             ((scala.collection.Iterable<?>) dependencies).iterator().next();
     context.sc().submitMapStage(dependency).get();
     return dependency.shuffleId();
+  }
+
+  /** The ids, below ten, of the executors that are registered now. */
+  public Set<String> liveExecutors() {
+    var master = context.env().blockManager().master();
+    return IntStream.range(0, 10)
+        .mapToObj(String::valueOf)
+        .filter(id -> master.getExecutorEndpointRef(id).isDefined())
+        .collect(Collectors.toSet());
   }
 
   public List<Integer> shuffleIds() {

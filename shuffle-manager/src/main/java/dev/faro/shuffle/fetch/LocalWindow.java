@@ -3,7 +3,7 @@ package dev.faro.shuffle.fetch;
 import dev.faro.memory.Extent;
 import dev.faro.shuffle.ops.Counter;
 import dev.faro.shuffle.protocol.Reply;
-import dev.faro.shuffle.store.Selection;
+import dev.faro.shuffle.run.Selection;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

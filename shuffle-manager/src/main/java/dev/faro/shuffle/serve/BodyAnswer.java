@@ -2,9 +2,9 @@ package dev.faro.shuffle.serve;
 
 import dev.faro.memory.Extent;
 import dev.faro.memory.MemoryKind;
+import dev.faro.shuffle.body.BodyLease;
 import dev.faro.shuffle.protocol.BodyRequest;
 import dev.faro.shuffle.protocol.BodyRequest.Outcome;
-import dev.faro.shuffle.store.BodyLease;
 import dev.faro.shuffle.store.StoredShuffle;
 import dev.faro.transport.Server;
 import dev.faro.transport.Server.Range;

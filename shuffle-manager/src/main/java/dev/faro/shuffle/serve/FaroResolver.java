@@ -2,6 +2,7 @@ package dev.faro.shuffle.serve;
 
 import dev.faro.memory.RawMemory;
 import dev.faro.memory.Scratch;
+import dev.faro.shuffle.body.BodyLease;
 import dev.faro.shuffle.format.Encryption;
 import dev.faro.shuffle.protocol.BodyRange;
 import dev.faro.shuffle.protocol.BodyRequest;
@@ -10,7 +11,6 @@ import dev.faro.shuffle.protocol.SparkRequest;
 import dev.faro.shuffle.spark.ResolverCopy;
 import dev.faro.shuffle.spark.Sequences;
 import dev.faro.shuffle.store.BlockStore;
-import dev.faro.shuffle.store.BodyLease;
 import dev.faro.shuffle.store.StoredShuffle;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -2,7 +2,7 @@ package dev.faro.shuffle.serve;
 
 import dev.faro.shuffle.protocol.Request;
 import dev.faro.shuffle.protocol.SparkRequest;
-import dev.faro.shuffle.store.Selection;
+import dev.faro.shuffle.run.Selection;
 import dev.faro.shuffle.store.StoredShuffle;
 import java.io.IOException;
 import java.io.InputStream;

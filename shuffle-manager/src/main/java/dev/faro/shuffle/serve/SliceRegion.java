@@ -1,7 +1,7 @@
 package dev.faro.shuffle.serve;
 
 import dev.faro.shuffle.protocol.SparkRequest;
-import dev.faro.shuffle.store.Selection;
+import dev.faro.shuffle.run.Selection;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;

@@ -2,7 +2,7 @@ package dev.faro.shuffle.serve;
 
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
-import dev.faro.shuffle.store.Shelf;
+import dev.faro.shuffle.tier.Shelf;
 import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -2,8 +2,8 @@ package dev.faro.shuffle.serve;
 
 import dev.faro.memory.Extent;
 import dev.faro.shuffle.protocol.Request;
-import dev.faro.shuffle.store.Selection;
-import dev.faro.shuffle.store.Selection.Part;
+import dev.faro.shuffle.run.Selection;
+import dev.faro.shuffle.run.Selection.Part;
 import dev.faro.shuffle.store.StoredShuffle;
 import dev.faro.transport.Server;
 import dev.faro.transport.Server.Range;

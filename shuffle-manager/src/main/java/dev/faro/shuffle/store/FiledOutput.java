@@ -1,6 +1,8 @@
 package dev.faro.shuffle.store;
 
 import dev.faro.shuffle.ops.Counter;
+import dev.faro.shuffle.run.Run;
+import dev.faro.shuffle.tier.Shelf;
 import java.util.List;
 
 /**

@@ -1,12 +1,18 @@
 package dev.faro.shuffle.store;
 
 import dev.faro.memory.Scratch;
+import dev.faro.shuffle.body.MapBodies;
 import dev.faro.shuffle.format.Codec;
 import dev.faro.shuffle.format.Compressor;
 import dev.faro.shuffle.format.Cursor;
 import dev.faro.shuffle.format.Encryption;
 import dev.faro.shuffle.format.FiledSpan;
 import dev.faro.shuffle.format.Piece;
+import dev.faro.shuffle.run.MapOutput;
+import dev.faro.shuffle.run.Run;
+import dev.faro.shuffle.run.RunSeries;
+import dev.faro.shuffle.tier.Media;
+import dev.faro.shuffle.tier.OnDisk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;

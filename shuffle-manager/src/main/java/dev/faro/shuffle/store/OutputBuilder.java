@@ -2,9 +2,16 @@ package dev.faro.shuffle.store;
 
 import dev.faro.memory.CudaDriver;
 import dev.faro.memory.Extent;
+import dev.faro.shuffle.body.Body;
+import dev.faro.shuffle.body.BodyWriter;
+import dev.faro.shuffle.body.MapBodies;
 import dev.faro.shuffle.format.Compressor;
 import dev.faro.shuffle.format.Piece;
 import dev.faro.shuffle.ops.Counter;
+import dev.faro.shuffle.run.MapOutput;
+import dev.faro.shuffle.run.RunBuilder;
+import dev.faro.shuffle.run.RunSeries;
+import dev.faro.shuffle.tier.Media;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;

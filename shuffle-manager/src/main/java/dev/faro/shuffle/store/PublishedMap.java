@@ -1,5 +1,7 @@
 package dev.faro.shuffle.store;
 
+import dev.faro.shuffle.body.MapBodies;
+import dev.faro.shuffle.run.MapOutput;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

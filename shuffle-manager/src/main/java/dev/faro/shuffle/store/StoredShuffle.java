@@ -1,10 +1,16 @@
 package dev.faro.shuffle.store;
 
 import dev.faro.memory.MemoryKind;
+import dev.faro.shuffle.body.BodyLease;
 import dev.faro.shuffle.format.Cursor;
 import dev.faro.shuffle.protocol.BodyRange;
 import dev.faro.shuffle.protocol.Reply;
 import dev.faro.shuffle.protocol.Request;
+import dev.faro.shuffle.run.MapOutput;
+import dev.faro.shuffle.run.ResidentRun;
+import dev.faro.shuffle.run.Selection;
+import dev.faro.shuffle.tier.Media;
+import dev.faro.shuffle.tier.Resident;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Arrays;

@@ -1,2 +1,2 @@
-/** Internal. This executor's map output, in memory and on disk. */
+/** Internal. This executor's shuffles, from a map's first byte until it is dropped. */
 package dev.faro.shuffle.store;

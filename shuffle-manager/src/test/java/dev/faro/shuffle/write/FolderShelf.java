@@ -1,6 +1,6 @@
 package dev.faro.shuffle.write;
 
-import dev.faro.shuffle.store.Shelf;
+import dev.faro.shuffle.tier.Shelf;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;

@@ -8,7 +8,7 @@ import dev.faro.memory.SlabRegistrar;
 import dev.faro.shuffle.format.Cursor;
 import dev.faro.shuffle.format.Encryption;
 import dev.faro.shuffle.ops.Counter;
-import dev.faro.shuffle.store.Selection;
+import dev.faro.shuffle.run.Selection;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermissions;

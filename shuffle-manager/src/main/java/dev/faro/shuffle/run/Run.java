@@ -1,13 +1,14 @@
-package dev.faro.shuffle.store;
+package dev.faro.shuffle.run;
 
 import dev.faro.memory.Holders;
+import dev.faro.shuffle.tier.Medium;
 
 /**
  * Spans of one map, in order of partition and back to back in one medium. It never changes. It is
  * born with one holder, and frees its medium when the last one lets go. Any thread may call.
  */
-final class Run {
-  final Medium medium;
+public final class Run {
+  public final Medium medium;
   private final int[] partitions;
 
   /** One more than there are spans: the last is the run's length. */
@@ -21,12 +22,12 @@ final class Run {
     this.offsets = offsets;
   }
 
-  int spans() {
+  public int spans() {
     return partitions.length;
   }
 
   /** Past the last span, this is {@link Integer#MAX_VALUE}. */
-  int partition(int span) {
+  public int partition(int span) {
     return span < partitions.length ? partitions[span] : Integer.MAX_VALUE;
   }
 
@@ -34,11 +35,11 @@ final class Run {
     return offsets[span];
   }
 
-  int length(int span) {
+  public int length(int span) {
     return offsets[span + 1] - offsets[span];
   }
 
-  int length() {
+  public int length() {
     return offsets[partitions.length];
   }
 

@@ -1,4 +1,4 @@
-package dev.faro.shuffle.store;
+package dev.faro.shuffle.tier;
 
 import dev.faro.memory.Extent;
 import dev.faro.shuffle.config.FaroConf;
@@ -12,7 +12,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Where output can be put, and in what form. Any thread may call. */
-record Media(
+public record Media(
     FaroConf conf,
     Tiers tiers,
     Supplier<Path> unusedPath,
@@ -27,22 +27,22 @@ record Media(
   private static final int MIN_MEMORY_RUN_BYTES = 512 << 10;
 
   /** Returns room for at least the next bytes, and for as much of what is expected as is easy. */
-  Medium place(int shuffleId, int nextBytes, long expectedBytes) throws IOException {
+  public Medium place(int shuffleId, int nextBytes, long expectedBytes) throws IOException {
     long wanted = Math.max(nextBytes, Math.min(expectedBytes, MAX_MEMORY_RUN_BYTES));
     long minimum = Math.min(wanted, MIN_MEMORY_RUN_BYTES);
     Extent extent = tiers.forHostBytes(shuffleId, minimum, wanted);
     return extent == null ? newFile() : new InMemory(extent);
   }
 
-  OnDisk newFile() {
+  public OnDisk newFile() {
     return OnDisk.owning(unusedPath.get(), newKeyStream());
   }
 
-  Encryption.@Nullable KeyStream newKeyStream() {
+  public Encryption.@Nullable KeyStream newKeyStream() {
     return encryption == null ? null : encryption.newStream();
   }
 
-  Compressor newCompressor() {
+  public Compressor newCompressor() {
     return new Compressor(conf.diskCodec(), conf.zstdLevel());
   }
 }

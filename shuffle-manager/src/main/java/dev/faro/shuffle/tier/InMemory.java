@@ -1,4 +1,4 @@
-package dev.faro.shuffle.store;
+package dev.faro.shuffle.tier;
 
 import dev.faro.memory.Extent;
 import dev.faro.memory.MemoryKind;

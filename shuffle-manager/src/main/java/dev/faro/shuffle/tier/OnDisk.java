@@ -1,4 +1,4 @@
-package dev.faro.shuffle.store;
+package dev.faro.shuffle.tier;
 
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
@@ -28,7 +28,7 @@ import org.slf4j.LoggerFactory;
  * anew: descriptors then follow threads rather than runs, and an interrupted task closes no channel
  * that another is using.
  */
-final class OnDisk implements Medium {
+public final class OnDisk implements Medium {
   private static final Logger LOG = LoggerFactory.getLogger(OnDisk.class);
   private static final int MAX_BYTES = 1 << 30;
 
@@ -53,7 +53,7 @@ final class OnDisk implements Medium {
     return new OnDisk(file, 0, cipher, true);
   }
 
-  static OnDisk partOf(Path file, long start, Encryption.@Nullable KeyStream cipher) {
+  public static OnDisk partOf(Path file, long start, Encryption.@Nullable KeyStream cipher) {
     return new OnDisk(file, start, cipher, false);
   }
 

@@ -1,4 +1,4 @@
-package dev.faro.shuffle.store;
+package dev.faro.shuffle.run;
 
 import dev.faro.memory.Extent;
 import dev.faro.memory.MemoryKind;
@@ -6,16 +6,19 @@ import dev.faro.memory.Scratch;
 import dev.faro.shuffle.format.Compressor;
 import dev.faro.shuffle.format.Piece;
 import dev.faro.shuffle.ops.Counter;
+import dev.faro.shuffle.tier.Media;
+import dev.faro.shuffle.tier.Medium;
+import dev.faro.shuffle.tier.Resident;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A published run in memory. Its way down leads to disk, unless it is there already. */
-record ResidentRun(MapOutput output, int index, MemoryKind kind) implements Resident {
+public record ResidentRun(MapOutput output, int index, MemoryKind kind) implements Resident {
   private static final int BATCH_BYTES = 4 * Piece.MAX_BYTES;
 
-  static List<Resident> allOf(MapOutput output) {
+  public static List<Resident> allOf(MapOutput output) {
     List<Resident> residents = new ArrayList<>();
     List<Run> runs = output.runs();
     for (int index = 0; index < runs.size(); index++) {

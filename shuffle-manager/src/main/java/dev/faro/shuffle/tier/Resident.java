@@ -1,4 +1,4 @@
-package dev.faro.shuffle.store;
+package dev.faro.shuffle.tier;
 
 import dev.faro.memory.MemoryKind;
 import java.io.IOException;
@@ -6,7 +6,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Published bytes in memory, which can move to a slower tier to make room. */
-interface Resident {
+public interface Resident {
   MemoryKind kind();
 
   /**

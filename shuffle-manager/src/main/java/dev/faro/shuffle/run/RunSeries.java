@@ -1,8 +1,9 @@
-package dev.faro.shuffle.store;
+package dev.faro.shuffle.run;
 
 import dev.faro.memory.Scratch;
 import dev.faro.shuffle.format.Compressor;
 import dev.faro.shuffle.format.Cursor;
+import dev.faro.shuffle.tier.Medium;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * The runs of one map as they are written. It opens each where its placement says, and owns them
  * until {@link #finish}. Not thread-safe.
  */
-final class RunSeries implements AutoCloseable {
+public final class RunSeries implements AutoCloseable {
   private static final int COPY_BUFFER_BYTES = 1 << 20;
 
   private final Placement placement;
@@ -25,25 +26,25 @@ final class RunSeries implements AutoCloseable {
   private boolean spilled;
 
   /** Finds the medium for a run. */
-  interface Placement {
+  public interface Placement {
     /** Returns room for at least the next bytes, and for as much of what is expected as is easy. */
     Medium place(long earlierBytes, int nextBytes, long expectedBytes) throws IOException;
   }
 
-  RunSeries(Placement placement, Compressor compressor, boolean compressInMemory) {
+  public RunSeries(Placement placement, Compressor compressor, boolean compressInMemory) {
     this.placement = placement;
     this.compressInMemory = compressInMemory;
     this.compressor = compressor;
   }
 
   /** Announces about so many bytes, in order of partition from the first. */
-  void startPass(long bytes) throws IOException {
+  public void startPass(long bytes) throws IOException {
     endRun();
     expectedBytes = bytes;
   }
 
   /** Returns a builder with room for the next bytes, which the caller must add to it. */
-  RunBuilder roomFor(int bytes) throws IOException {
+  public RunBuilder roomFor(int bytes) throws IOException {
     if (open == null || !open.fits(bytes)) {
       endRun();
 
@@ -60,7 +61,7 @@ final class RunSeries implements AutoCloseable {
    *
    * @param join whether a block's small spans become one
    */
-  void copy(MapOutput output, int partitions, boolean join) throws IOException {
+  public void copy(MapOutput output, int partitions, boolean join) throws IOException {
     long bytes = output.runs().stream().mapToLong(Run::length).sum();
     // Each batch reads from every run, so it must be large where those are many.
     int batchBytes = COPY_BUFFER_BYTES * Math.min(4, 1 + output.runs().size() / 8);
@@ -91,11 +92,11 @@ final class RunSeries implements AutoCloseable {
     }
   }
 
-  boolean hasSpilled() {
+  public boolean hasSpilled() {
     return spilled;
   }
 
-  void endRun() throws IOException {
+  public void endRun() throws IOException {
     if (open != null) {
       try (RunBuilder builder = open) {
         open = null;
@@ -107,7 +108,7 @@ final class RunSeries implements AutoCloseable {
   }
 
   /** Returns the output, which the caller must free. */
-  MapOutput finish() throws IOException {
+  public MapOutput finish() throws IOException {
     endRun();
     MapOutput output = new MapOutput(runs.toArray(Run[]::new));
     runs.clear();

@@ -1,4 +1,4 @@
-package dev.faro.shuffle.store;
+package dev.faro.shuffle.tier;
 
 import dev.faro.memory.Extent;
 import java.io.IOException;
@@ -7,7 +7,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What holds a run's bytes. One thread fills it; after that, any thread may read. */
-interface Medium extends AutoCloseable {
+public interface Medium extends AutoCloseable {
   /** Bytes of the medium, and the host address to put them at. */
   record Read(int offset, int length, long address) {}
 

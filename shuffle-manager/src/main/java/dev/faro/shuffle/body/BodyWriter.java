@@ -1,4 +1,4 @@
-package dev.faro.shuffle.store;
+package dev.faro.shuffle.body;
 
 import static java.util.Objects.requireNonNull;
 
@@ -9,6 +9,8 @@ import dev.faro.memory.Pool;
 import dev.faro.memory.RawMemory;
 import dev.faro.memory.Scratch;
 import dev.faro.memory.SharedExtent;
+import dev.faro.shuffle.tier.Media;
+import dev.faro.shuffle.tier.OnDisk;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -41,12 +43,12 @@ public final class BodyWriter implements AutoCloseable {
   private @Nullable Open open;
 
   /** Finds memory for a body. */
-  interface Placement {
+  public interface Placement {
     /** Null means the disk. */
     @Nullable Extent find(long leastBytes, long wantedBytes) throws IOException;
   }
 
-  BodyWriter(Media media, CudaDriver gpu, long firstPosition, Placement placement) {
+  public BodyWriter(Media media, CudaDriver gpu, long firstPosition, Placement placement) {
     this.media = media;
     this.gpu = gpu;
     this.nextPosition = firstPosition;
@@ -97,12 +99,12 @@ public final class BodyWriter implements AutoCloseable {
     }
   }
 
-  CudaDriver gpu() {
+  public CudaDriver gpu() {
     return gpu;
   }
 
   /** Returns the bodies, which the caller must release. */
-  List<Body> finish() {
+  public List<Body> finish() {
     seal();
     List<Body> finished = List.copyOf(bodies);
     bodies.clear();

@@ -1,9 +1,11 @@
-package dev.faro.shuffle.store;
+package dev.faro.shuffle.body;
 
 import dev.faro.memory.CudaDriver;
 import dev.faro.memory.Extent;
 import dev.faro.memory.MemoryKind;
 import dev.faro.shuffle.ops.Counter;
+import dev.faro.shuffle.tier.Media;
+import dev.faro.shuffle.tier.Resident;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -14,18 +16,18 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** The bodies of one map's device blocks, by position. Any thread may call. */
-final class MapBodies {
+public final class MapBodies {
   private final NavigableMap<Long, Body> bodies = new TreeMap<>();
   private final CudaDriver gpu;
 
   /** Takes over one hold on each body. */
-  MapBodies(List<Body> bodies, CudaDriver gpu) {
+  public MapBodies(List<Body> bodies, CudaDriver gpu) {
     bodies.forEach(body -> this.bodies.put(body.position, body));
     this.gpu = gpu;
   }
 
   /** Adds the bytes to the lease, and returns whether all of them are there. */
-  synchronized boolean lease(long position, long length, BodyLease into) {
+  public synchronized boolean lease(long position, long length, BodyLease into) {
     for (long done = 0; done < length; ) {
       Map.Entry<Long, Body> entry = bodies.floorEntry(position + done);
       if (entry == null || position + done - entry.getKey() >= entry.getValue().length) {
@@ -40,7 +42,7 @@ final class MapBodies {
   }
 
   /** Returns the first position from this one on that holds a byte, or -1. */
-  synchronized long nextHeld(long position) {
+  public synchronized long nextHeld(long position) {
     Map.Entry<Long, Body> around = bodies.floorEntry(position);
     if (around != null && position < around.getKey() + around.getValue().length) {
       return position;
@@ -50,7 +52,7 @@ final class MapBodies {
   }
 
   /** Copies what lies together from a position on, up to a limit, and returns how much it was. */
-  int readPage(long position, int limitBytes, long hostAddress) throws IOException {
+  public int readPage(long position, int limitBytes, long hostAddress) throws IOException {
     try (BodyLease lease = new BodyLease()) {
       // What is there is leased even if the rest is not.
       boolean unused = lease(position, limitBytes, lease);
@@ -62,7 +64,7 @@ final class MapBodies {
     }
   }
 
-  synchronized List<Resident> residents() {
+  public synchronized List<Resident> residents() {
     return residents(bodies.values());
   }
 
@@ -96,7 +98,7 @@ final class MapBodies {
     dropped.forEach(Body::release);
   }
 
-  void free() {
+  public void free() {
     List<Body> dropped;
     synchronized (this) {
       dropped = List.copyOf(bodies.values());

@@ -1,4 +1,4 @@
-package dev.faro.shuffle.store;
+package dev.faro.shuffle.run;
 
 import dev.faro.shuffle.format.Cursor;
 import dev.faro.shuffle.ops.Counter;
@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * A run may be replaced by one with the same spans, or all runs, for good, by those of a file. Any
  * thread may call.
  */
-final class MapOutput {
+public final class MapOutput {
   private static final Run[] NONE = {};
 
   private Run[] runs;
@@ -23,11 +23,11 @@ final class MapOutput {
   }
 
   /** The runs of this moment. They are not retained, so look only at their indexes. */
-  synchronized List<Run> runs() {
+  public synchronized List<Run> runs() {
     return List.of(runs);
   }
 
-  boolean isPartlyOnDisk() {
+  public boolean isPartlyOnDisk() {
     return runs().stream().anyMatch(run -> run.medium.extent() == null);
   }
 
@@ -36,7 +36,8 @@ final class MapOutput {
    *
    * @param wholeBlocks whether to leave out a block of which only a part would fit
    */
-  synchronized long select(long cursor, int endPartition, boolean wholeBlocks, Selection into) {
+  public synchronized long select(
+      long cursor, int endPartition, boolean wholeBlocks, Selection into) {
     if (freed) {
       return Cursor.MISSING;
     }
@@ -80,12 +81,12 @@ final class MapOutput {
   }
 
   /** Names runs that hold the same blocks in a file, and that need no release. */
-  synchronized void backWith(List<Run> filed) {
+  public synchronized void backWith(List<Run> filed) {
     inFile = filed.toArray(Run[]::new);
   }
 
   /** Lets go of its other runs if it is backed by a file, and returns whether it is. */
-  boolean turnToFile() {
+  public boolean turnToFile() {
     Run[] dropped = NONE;
     synchronized (this) {
       if (inFile == null) {
@@ -126,7 +127,7 @@ final class MapOutput {
     dropped.release();
   }
 
-  void free() {
+  public void free() {
     Run[] dropped;
     synchronized (this) {
       dropped = runs;

@@ -1,4 +1,4 @@
-package dev.faro.shuffle.store;
+package dev.faro.shuffle.run;
 
 import dev.faro.memory.Extent;
 import dev.faro.memory.MemoryKind;
@@ -7,6 +7,7 @@ import dev.faro.memory.Scratch;
 import dev.faro.shuffle.format.Codec;
 import dev.faro.shuffle.format.Compressor;
 import dev.faro.shuffle.format.Piece;
+import dev.faro.shuffle.tier.Medium;
 import java.io.IOException;
 import java.util.Arrays;
 
@@ -14,7 +15,7 @@ import java.util.Arrays;
  * Fills one medium with pieces, and owns it until {@link #finish}. Pieces are built in place in
  * host memory, and in a buffer for any other medium. Not thread-safe.
  */
-final class RunBuilder implements AutoCloseable {
+public final class RunBuilder implements AutoCloseable {
   private static final int BUFFER_BYTES = 1 << 20;
 
   private final Medium medium;
@@ -46,7 +47,7 @@ final class RunBuilder implements AutoCloseable {
   }
 
   /** Returns where to put the next piece. */
-  long next(int bytes) throws IOException {
+  public long next(int bytes) throws IOException {
     if (!fits(bytes) || bytes > Piece.MAX_BYTES) {
       throw new IllegalStateException("The run has no room for " + bytes + " bytes");
     }
@@ -60,7 +61,7 @@ final class RunBuilder implements AutoCloseable {
   }
 
   /** Seals and takes the piece at {@link #next}, whose identity and raw payload are in place. */
-  void addNew(long piece, int rawBytes) throws IOException {
+  public void addNew(long piece, int rawBytes) throws IOException {
     int bytes =
         compresses
             ? compressor.seal(piece, rawBytes)
@@ -73,7 +74,7 @@ final class RunBuilder implements AutoCloseable {
    *
    * @param join whether it may become part of the span before it
    */
-  void addSpan(int partition, long address, int bytes, boolean join) throws IOException {
+  public void addSpan(int partition, long address, int bytes, boolean join) throws IOException {
     for (int done = 0; done < bytes; ) {
       long source = address + done;
       boolean intact = compresses && Piece.isIntact(source, bytes - done);

@@ -1,4 +1,4 @@
-package dev.faro.shuffle.store;
+package dev.faro.shuffle.tier;
 
 import dev.faro.memory.Extent;
 import dev.faro.memory.MemoryKind;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *   <li>Only older shuffles give way, so two that are written at once do not push each other out.
  * </ul>
  */
-final class Tiers {
+public final class Tiers {
   private static final List<MemoryKind> DEVICE_FIRST =
       List.of(MemoryKind.DEVICE, MemoryKind.MANAGED, MemoryKind.HOST);
 
@@ -27,12 +27,12 @@ final class Tiers {
   private final boolean anyMemory;
 
   /** Makes room. */
-  interface Evictor {
+  public interface Evictor {
     /** Moves something in that kind of memory down, and returns whether there was anything. */
     boolean evictOne(MemoryKind kind, int olderThanShuffle) throws IOException;
   }
 
-  Tiers(List<Pool> pools, Evictor evictor) {
+  public Tiers(List<Pool> pools, Evictor evictor) {
     this.hostFirst = pools;
     this.deviceFirst =
         pools.stream()
@@ -42,7 +42,7 @@ final class Tiers {
     this.anyMemory = pools.stream().anyMatch(pool -> pool.capBytes() > 0);
   }
 
-  boolean haveAnyMemory() {
+  public boolean haveAnyMemory() {
     return anyMemory;
   }
 
@@ -53,19 +53,19 @@ final class Tiers {
     return free != null ? free : makeRoom(hostFirst, shuffleId, leastBytes, wantedBytes);
   }
 
-  @Nullable Extent forDeviceBytes(int shuffleId, long leastBytes, long wantedBytes)
+  public @Nullable Extent forDeviceBytes(int shuffleId, long leastBytes, long wantedBytes)
       throws IOException {
     return makeRoom(deviceFirst, shuffleId, leastBytes, wantedBytes);
   }
 
   /** Memory in one piece that a kernel can write to. Every shuffle gives way to it. */
-  @Nullable Extent forKernel(long bytes) throws IOException {
+  public @Nullable Extent forKernel(long bytes) throws IOException {
     List<Pool> onGpu = deviceFirst.stream().filter(pool -> pool.kind() != MemoryKind.HOST).toList();
     return makeRoom(onGpu, Integer.MAX_VALUE, bytes, bytes);
   }
 
   /** Free memory for device blocks that are leaving a tier. */
-  @Nullable Extent below(MemoryKind kind, long leastBytes, long wantedBytes) {
+  public @Nullable Extent below(MemoryKind kind, long leastBytes, long wantedBytes) {
     List<Pool> lower =
         deviceFirst.stream()
             .filter(pool -> DEVICE_FIRST.indexOf(pool.kind()) > DEVICE_FIRST.indexOf(kind))

@@ -1,4 +1,4 @@
-package dev.faro.shuffle.store;
+package dev.faro.shuffle.body;
 
 import dev.faro.memory.RawMemory;
 import java.io.IOException;

@@ -1,8 +1,9 @@
-package dev.faro.shuffle.store;
+package dev.faro.shuffle.run;
 
 import dev.faro.memory.Extent;
 import dev.faro.memory.MemoryKind;
 import dev.faro.shuffle.ops.Counter;
+import dev.faro.shuffle.tier.Medium;
 import java.io.IOException;
 import java.nio.channels.WritableByteChannel;
 import java.util.ArrayList;

@@ -1,4 +1,4 @@
-package dev.faro.shuffle.store;
+package dev.faro.shuffle.body;
 
 import static java.util.Objects.requireNonNull;
 
@@ -8,6 +8,8 @@ import dev.faro.memory.RawMemory;
 import dev.faro.memory.Scratch;
 import dev.faro.memory.SharedExtent;
 import dev.faro.shuffle.ops.Notices;
+import dev.faro.shuffle.tier.Medium;
+import dev.faro.shuffle.tier.OnDisk;
 import java.io.IOException;
 import java.nio.channels.ClosedByInterruptException;
 import java.util.List;
@@ -18,11 +20,11 @@ import org.jspecify.annotations.Nullable;
  * holder, and is freed when the last one lets go. Off the GPU it has checksums. Any thread may
  * call.
  */
-final class Body {
+public final class Body {
   /** Where it starts among all the map's bodies. Moving to another tier does not change that. */
   final long position;
 
-  final long length;
+  public final long length;
 
   private final @Nullable SharedExtent memory;
   private final @Nullable OnDisk file;
@@ -46,7 +48,7 @@ final class Body {
     this.notices = notices;
   }
 
-  @Nullable Extent extent() {
+  public @Nullable Extent extent() {
     return memory == null ? null : memory.extent();
   }
 

@@ -1,4 +1,4 @@
-package dev.faro.shuffle.store;
+package dev.faro.shuffle.tier;
 
 import java.io.IOException;
 import java.nio.channels.ClosedByInterruptException;
