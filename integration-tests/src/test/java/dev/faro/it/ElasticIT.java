@@ -31,7 +31,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.apache.spark.ExecutorAllocationClient;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
@@ -193,7 +192,10 @@ class ElasticIT {
               try {
                 driver.context().sc().killExecutor("0");
                 Await.until(
-                    "it is gone", PATIENCE, () -> driver.liveExecutors(), ids -> !ids.contains("0"));
+                    "it is gone",
+                    PATIENCE,
+                    () -> driver.liveExecutors(),
+                    ids -> !ids.contains("0"));
                 driver.expectExecutors(1);
                 return driver.measure(written::check);
               } finally {
@@ -334,8 +336,6 @@ class ElasticIT {
         () -> driver.liveExecutors(),
         left -> Arrays.stream(ids).noneMatch(left::contains));
   }
-
-  
 
   /** Those of the last shuffle come first. */
   private static Set<String> owners(Driver driver) {

@@ -57,11 +57,12 @@ class LostPeerIT {
               Digest digest = Pairs.digest(losingThePeer(driver, signal));
               // The job may end before Spark gives up on a suspended executor, whose counters would
               // then be asked for.
-              
+
               Await.until(
                   "it is replaced",
                   Duration.ofMinutes(1),
-                  driver::liveExecutors, ids -> ids.contains("2"));
+                  driver::liveExecutors,
+                  ids -> ids.contains("2"));
               return digest;
             });
 

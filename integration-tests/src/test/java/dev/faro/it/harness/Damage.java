@@ -2,8 +2,8 @@ package dev.faro.it.harness;
 
 import dev.faro.memory.RawMemory;
 import dev.faro.shuffle.format.Piece;
-import dev.faro.shuffle.store.BlockStore;
 import dev.faro.shuffle.run.Selection;
+import dev.faro.shuffle.store.BlockStore;
 import dev.faro.shuffle.store.StoredShuffle;
 import java.io.File;
 import java.io.IOException;
