@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>A slab is registered before any of it is lent, and never again.
  *   <li>No slab is freed before the pool is closed <em>and</em> every extent is back, so neither a
  *       peer's late get nor a task that outlives a shutdown touches unmapped memory.
- *   <li>Making a slab is slow, and holds up only those who need one too. UCX's thread gives extents
- *       back.
+ *   <li>Making a slab is slow, and holds up only those who need one too. That matters to UCX's
+ *       thread, which gives extents back to any pool, and grows only the small one for staging.
  *   <li>No call waits for room. After the backend refuses a slab, it is left alone for a while.
  * </ul>
  */
@@ -91,7 +91,15 @@ public final class Pool implements AutoCloseable {
       return extent;
     }
     synchronized (oneGrower) {
-      long growth = growthFor(wanted);
+      long growth;
+      synchronized (this) {
+        // Room may have come meanwhile. Unless it is taken in the same step, another could.
+        extent = lend(wanted, wanted);
+        if (extent != null) {
+          return extent;
+        }
+        growth = growthFor(wanted);
+      }
       try {
         if (growth >= minimum) {
           return addAndLend(newSlab(growth), minimum, wanted);
@@ -104,9 +112,9 @@ public final class Pool implements AutoCloseable {
     return lend(minimum, wanted);
   }
 
-  /** Zero if a gap has opened meanwhile, or if the pool may not grow. */
+  /** Zero if the pool may not grow. */
   private synchronized long growthFor(long wanted) {
-    return closed || free.largestBytes() >= wanted || System.nanoTime() - nextGrowthNanos < 0
+    return closed || System.nanoTime() - nextGrowthNanos < 0
         ? 0
         : Math.min(Math.max(slabBytes, wanted), capBytes - reservedBytes);
   }

@@ -4,11 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -195,5 +201,25 @@ class PoolTest {
     assertThat(registered).hasSize(CAP / SLAB);
     lent.forEach(Extent::close);
     pool.close();
+  }
+
+  @Test
+  void nobodyIsTurnedAwayBelowTheCap() throws Exception {
+    int askers = CAP / (SLAB / 2);
+    ExecutorService threads = Executors.newFixedThreadPool(askers);
+    for (int round = 0; round < 300; round++) {
+      SlabRegistrar slow = slab -> LockSupport.parkNanos(100_000);
+      try (Pool pool = new Pool(new HostMemory(), CAP, SLAB, slow, refusals::add)) {
+        Callable<Extent> ask = () -> pool.tryAllocate(SLAB / 2);
+        List<Extent> lent = new ArrayList<>();
+        for (Future<Extent> answer : threads.invokeAll(Collections.nCopies(askers, ask))) {
+          lent.add(answer.get());
+        }
+
+        assertThat(lent).doesNotContainNull();
+        lent.forEach(Extent::close);
+      }
+    }
+    threads.shutdown();
   }
 }
