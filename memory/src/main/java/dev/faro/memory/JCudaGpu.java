@@ -7,6 +7,8 @@ import java.lang.reflect.Constructor;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.IntSupplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import jcuda.Pointer;
 import jcuda.driver.CUcontext;
@@ -16,6 +18,7 @@ import jcuda.driver.CUmemAttach_flags;
 import jcuda.driver.CUresult;
 import jcuda.driver.CUstream;
 import jcuda.driver.JCudaDriver;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The only class that knows JCuda. It retains the GPU's primary context, which other CUDA code in
@@ -24,11 +27,12 @@ import jcuda.driver.JCudaDriver;
 public final class JCudaGpu implements CudaDriver {
   private static final String TEMPORARY_DIRECTORY = "java.io.tmpdir";
   private static final String DRIVER = "libcuda.so.1";
+  private static final Pattern DRIVER_ERROR = Pattern.compile(Pattern.quote(DRIVER) + ": .*");
 
   private static boolean loaded;
 
   /** A class that failed to initialise gives its reason only once. */
-  private static boolean lacksDriver;
+  private static @Nullable String driverTrouble;
 
   private final CUcontext context;
   private final String description;
@@ -72,6 +76,9 @@ public final class JCudaGpu implements CudaDriver {
     if (loaded) {
       return;
     }
+    if (driverTrouble != null) {
+      throw new MemoryException(driverTrouble);
+    }
     String shared = System.getProperty(TEMPORARY_DIRECTORY);
     try {
       Path directory = Files.createTempDirectory(scratchRoot, "faro-jcuda-");
@@ -87,9 +94,15 @@ public final class JCudaGpu implements CudaDriver {
       loaded = true;
     } catch (IOException | ClassNotFoundException | LinkageError e) {
       // JCuda's message holds the stack trace of each of its tries.
-      lacksDriver |= String.valueOf(e.getMessage()).contains(DRIVER + ":");
-      if (lacksDriver) {
-        throw new MemoryException("no NVIDIA driver is installed (" + DRIVER + " does not load)");
+      Matcher reason = DRIVER_ERROR.matcher(String.valueOf(e.getMessage()));
+      if (reason.find()) {
+        driverTrouble =
+            reason.group().contains("No such file")
+                ? "no NVIDIA driver is installed (" + DRIVER + " does not load)"
+                : "the NVIDIA driver does not load ("
+                    + reason.group()
+                    + "); install or mount it again";
+        throw new MemoryException(driverTrouble);
       }
       throw new MemoryException(
           "JCuda's native library does not load from " + scratchRoot + " (is it mounted noexec?)",
