@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.faro.memory.Extent;
 import dev.faro.memory.Holders;
+import dev.faro.memory.MemoryException;
 import dev.faro.memory.RawMemory;
 import dev.faro.memory.Scratch;
 import dev.faro.memory.SharedExtent;
@@ -66,14 +67,24 @@ public final class Body {
 
   void read(long offset, int bytes, long hostAddress) throws IOException {
     verifyInPlace(offset, bytes);
+    if (memory != null) {
+      readMemory(memory.extent(), offset, bytes, hostAddress);
+    } else {
+      readFile(offset, bytes, hostAddress);
+    }
+  }
+
+  private void readMemory(Extent extent, long offset, int bytes, long hostAddress)
+      throws MemoryException {
     try {
-      if (memory != null) {
-        memory.extent().read(offset, hostAddress, bytes);
-      } else {
-        readFile(offset, bytes, hostAddress);
-      }
-    } catch (IOException e) {
-      throw e instanceof ClosedByInterruptException ? e : reported(e);
+      extent.read(offset, hostAddress, bytes);
+    } catch (MemoryException e) {
+      notices.warn(
+          MemoryException.class,
+          "cannot copy a stored device block out of GPU memory ("
+              + e.getMessage()
+              + "). If a kernel has faulted, replace this executor.");
+      throw e;
     }
   }
 
@@ -84,6 +95,8 @@ public final class Body {
       requireNonNull(file).read(List.of(new Medium.Read((int) start, sectors, scratch.address())));
       sums.verify(start, start + sectors, scratch.address());
       RawMemory.copy(scratch.address() + offset - start, hostAddress, bytes);
+    } catch (IOException e) {
+      throw e instanceof ClosedByInterruptException ? e : reported(e);
     }
   }
 

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Brings one reader's windows, from all its owners at once, and hands them over as they arrive.
- * Only the thread that consumes the records may call it, except that another may check and close it
- * once that thread is done.
+ * Only the thread that consumes the records may call it, except that another may check it under the
+ * lock that the consumer holds in {@link #next}, and close it once the consumer is done.
  *
  * <ul>
  *   <li>A window is handed over only after {@link Inspection}. If it fails, the same slices are
