@@ -13,6 +13,7 @@ import dev.faro.shuffle.read.Decoder;
 import dev.faro.shuffle.read.FaroReader;
 import dev.faro.shuffle.serve.FaroResolver;
 import dev.faro.shuffle.serve.SparkShelf;
+import dev.faro.shuffle.spark.RunningManager;
 import dev.faro.shuffle.spark.Serializers;
 import dev.faro.shuffle.store.BlockStore;
 import dev.faro.shuffle.write.Encoder;
@@ -55,9 +56,15 @@ public final class FaroShuffleManager extends SortShuffleManager {
     DeviceHeap.lookIn(() -> conf.memory().wantsGpu() ? node().deviceHeap() : null);
   }
 
-  /** Returns this JVM's counters, by name. */
+  /**
+   * Returns this JVM's counters, by name. They are the running manager's, even if the caller's
+   * class loader holds another copy of this class.
+   */
   public static Map<String, Long> counters() {
-    return Counter.snapshot();
+    return RunningManager.find()
+        .filter(manager -> !(manager instanceof FaroShuffleManager))
+        .map(otherCopy -> RunningManager.<Map<String, Long>>call(otherCopy, "counters"))
+        .orElseGet(Counter::snapshot);
   }
 
   @Override
@@ -91,10 +98,10 @@ public final class FaroShuffleManager extends SortShuffleManager {
   @Override
   public <K, V> ShuffleWriter<K, V> getWriter(
       ShuffleHandle handle, long mapId, TaskContext context, ShuffleWriteMetricsReporter metrics) {
-    if (!(handle instanceof FaroHandle)) {
+    if (!FaroHandle.isFaros(handle)) {
       return super.getWriter(handle, mapId, context, metrics);
     }
-    ShuffleDependency<K, V, Object> dependency = dependencyOf(handle);
+    ShuffleDependency<K, V, Object> dependency = FaroHandle.dependencyOf(handle);
     Encoder<K, V> encoder =
         DevicePath.serves(dependency, conf)
             ? DevicePath.encoder(dependency, mapId)
@@ -112,11 +119,11 @@ public final class FaroShuffleManager extends SortShuffleManager {
       int endPartition,
       TaskContext context,
       ShuffleReadMetricsReporter metrics) {
-    if (!(handle instanceof FaroHandle)) {
+    if (!FaroHandle.isFaros(handle)) {
       return super.getReader(
           handle, startMap, endMap, startPartition, endPartition, context, metrics);
     }
-    ShuffleDependency<K, Object, C> dependency = dependencyOf(handle);
+    ShuffleDependency<K, Object, C> dependency = FaroHandle.dependencyOf(handle);
     int partitions = dependency.partitioner().numPartitions();
     Listing blocks =
         new Listing(handle.shuffleId(), partitions, startMap, endMap, startPartition, endPartition);
@@ -127,11 +134,6 @@ public final class FaroShuffleManager extends SortShuffleManager {
             : Decoder.deserializing(dependency, serializer);
     return new FaroReader<>(
         new ReadTask(node().routes(), blocks, context, metrics), dependency, serializer, decoder);
-  }
-
-  @SuppressWarnings("unchecked")
-  private static <K, V, C> ShuffleDependency<K, V, C> dependencyOf(ShuffleHandle handle) {
-    return ((FaroHandle<K, V, C>) handle).dependency();
   }
 
   private Node node() {

@@ -35,11 +35,15 @@ final class DriverProcess {
   private Application current;
 
   DriverProcess(Spark spark, Jdk jdk, String role) {
+    this(spark, jdk, role, SparkHome.usualSubmission(spark, role));
+  }
+
+  DriverProcess(Spark spark, Jdk jdk, String role, Submission submission) {
     // Not TCP, since the driver may be in another network namespace.
     Path address = Path.of(System.getProperty("java.io.tmpdir"), "faro-" + UUID.randomUUID());
     try (ServerSocketChannel server = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
       server.bind(UnixDomainSocketAddress.of(address));
-      home = new SparkHome(spark, jdk, role);
+      home = new SparkHome(spark, jdk, role, submission);
       process = home.submit(DriverMain.class, address.toString());
       Runtime.getRuntime().addShutdownHook(new Thread(this::kill));
       System.out.println(spark + " logs to " + home);

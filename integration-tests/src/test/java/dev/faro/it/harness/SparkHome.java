@@ -60,12 +60,14 @@ final class SparkHome {
   private final Spark spark;
   private final Jdk jdk;
   private final String role;
+  private final Submission submission;
   private final Path root;
 
-  SparkHome(Spark spark, Jdk jdk, String role) throws IOException {
+  SparkHome(Spark spark, Jdk jdk, String role, Submission submission) throws IOException {
     this.spark = spark;
     this.jdk = jdk;
     this.role = role;
+    this.submission = submission;
     root = Suite.newLogFolder("spark-" + spark.version + "-" + role);
     Files.createDirectories(root.resolve("scratch"));
     Files.writeString(
@@ -73,7 +75,7 @@ final class SparkHome {
     Files.createSymbolicLink(root.resolve("jars"), spark.jars());
   }
 
-  /** Does what {@code spark-submit --jars faro-shuffle.jar} does. */
+  /** Does what {@code spark-submit} does. */
   Process submit(Class<?> main, String argument) throws IOException {
     boolean onHub = role.equals(Spark.HUB);
     List<String> command = new ArrayList<>();
@@ -85,11 +87,12 @@ final class SparkHome {
     command.addAll(List.of(jdk.tool("java"), "-Xmx1g"));
     command.addAll(moduleOptions());
     command.addAll(jvmOptions());
-    command.addAll(
-        List.of("-cp", testClassPath() + ":conf:" + faroForJobs() + root.resolve("jars") + "/*"));
+    List<String> classPath = new ArrayList<>(submission.driverClassPath());
+    classPath.addAll(List.of("conf", root.resolve("jars") + "/*"));
+    command.addAll(List.of("-cp", String.join(":", classPath)));
     command.add("org.apache.spark.deploy.SparkSubmit");
-    command.addAll(List.of("--jars", Suite.path("faro.jar").toString()));
-    command.addAll(List.of("--class", main.getName(), "spark-internal", argument));
+    command.addAll(submission.options());
+    command.addAll(List.of("--class", main.getName(), submission.program(), argument));
 
     ProcessBuilder builder = new ProcessBuilder(command).directory(root.toFile());
     Map<String, String> environment = builder.environment();
@@ -125,13 +128,12 @@ final class SparkHome {
 
   /** Adds the settings that depend on this folder and this release. */
   Setup complete(Setup setup) {
-    String faro = spark.needsExecutorClassPath() ? ":" + Suite.path("faro.jar") : "";
     boolean apart = setup.settings().containsKey("spark.executorEnv.FARO_TEST_HOSTS");
     return (apart
             ? setup.set("spark.executorEnv.JAVA_HOME", root.resolve("host").toString())
             : setup)
         .set("spark.local.dir", root.resolve("scratch").toString())
-        .add("spark.executor.extraClassPath", ":", testClassPath() + faro)
+        .add("spark.executor.extraClassPath", ":", String.join(":", submission.executorClassPath()))
         .add("spark.executor.extraJavaOptions", " ", String.join(" ", jvmOptions()));
   }
 
@@ -204,10 +206,15 @@ final class SparkHome {
   }
 
   /** Jobs that name Faro's API need it beside them; others show that {@code --jars} is enough. */
-  private String faroForJobs() {
-    return role.equals(Spark.STANDARD) || role.equals(Spark.ALONE)
-        ? ""
-        : Suite.path("faro.jar") + ":";
+  static Submission usualSubmission(Spark spark, String role) {
+    String faro = Suite.path("faro.jar").toString();
+    List<String> withFaro = List.of(testClassPath(), faro);
+    List<String> without = List.of(testClassPath());
+    return new Submission(
+        role.equals(Spark.STANDARD) || role.equals(Spark.ALONE) ? without : withFaro,
+        spark.needsExecutorClassPath() ? withFaro : without,
+        List.of("--jars", faro),
+        "spark-internal");
   }
 
   @Override

@@ -13,7 +13,7 @@ import org.apache.spark.metrics.source.Source;
  * {@code removeSource} scans every metric, and matches by prefix, so executor 1 would take 10
  * along.
  */
-final class Gauges implements Source {
+final class Gauges {
   private final MetricRegistry registry = new MetricRegistry();
 
   Gauges() {
@@ -22,14 +22,30 @@ final class Gauges implements Source {
     }
   }
 
-  @Override
-  public String sourceName() {
+  String sourceName() {
     return "faro";
   }
 
-  @Override
-  public MetricRegistry metricRegistry() {
+  MetricRegistry metricRegistry() {
     return registry;
+  }
+
+  /**
+   * Throws {@link LinkageError} if Faro's class loader has its own copy of the metrics library, as
+   * it may under {@code userClassPathFirst}. The rest of this class works even then.
+   */
+  Source asSource() {
+    return new Source() {
+      @Override
+      public String sourceName() {
+        return Gauges.this.sourceName();
+      }
+
+      @Override
+      public MetricRegistry metricRegistry() {
+        return registry;
+      }
+    };
   }
 
   void add(String executor, ToLongFunction<Counter> values) {

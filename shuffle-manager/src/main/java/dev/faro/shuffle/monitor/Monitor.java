@@ -112,7 +112,8 @@ public final class Monitor implements AutoCloseable {
   /** In local mode the driver is the executor too. */
   private void register() {
     if (!registered.getAndSet(true)) {
-      attempt("its metrics", () -> SparkEnv.get().metricsSystem().registerSource(gauges));
+      attempt(
+          "its metrics", () -> SparkEnv.get().metricsSystem().registerSource(gauges.asSource()));
     }
   }
 
@@ -127,7 +128,9 @@ public final class Monitor implements AutoCloseable {
       if (!timer.isShutdown()) {
         notices.warn(
             part,
-            "goes on without %s (%s); shuffles are not affected. Use a Spark from 3.5 to 4.3."
+            ("goes on without %s (%s); shuffles are not affected. Use a Spark from 3.5 to 4.3, and"
+                 + " under userClassPathFirst keep Spark's libraries out of the application's"
+                 + " jars.")
                 .formatted(part, e));
       }
     }
