@@ -4,6 +4,8 @@ import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.config.Setting;
 import dev.faro.shuffle.device.DeviceHeap;
 import dev.faro.shuffle.device.DevicePath;
+import dev.faro.shuffle.fallback.FallbackPolicy;
+import dev.faro.shuffle.fallback.FallbackPolicy.Reason;
 import dev.faro.shuffle.fetch.Listing;
 import dev.faro.shuffle.fetch.ReadTask;
 import dev.faro.shuffle.monitor.Monitor;
@@ -13,12 +15,14 @@ import dev.faro.shuffle.read.Decoder;
 import dev.faro.shuffle.read.FaroReader;
 import dev.faro.shuffle.serve.FaroResolver;
 import dev.faro.shuffle.serve.SparkShelf;
+import dev.faro.shuffle.spark.JobSettings;
 import dev.faro.shuffle.spark.RunningManager;
 import dev.faro.shuffle.spark.Serializers;
 import dev.faro.shuffle.store.BlockStore;
 import dev.faro.shuffle.write.Encoder;
 import dev.faro.shuffle.write.FaroWriter;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
 import org.apache.spark.TaskContext;
@@ -41,6 +45,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
   private final Notices notices = new Notices();
   private final Monitor monitor = new Monitor(notices);
   private final Serializers serializers = new Serializers();
+  private final FallbackPolicy fallback;
   private final FaroResolver resolver;
 
   /** Made by the first task that shuffles, so the driver of a cluster never has one. */
@@ -52,6 +57,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
   public FaroShuffleManager(SparkConf sparkConf) {
     super(sparkConf);
     conf = FaroConf.of(sparkConf);
+    fallback = new FallbackPolicy(conf, JobSettings::get, SortShuffleManager.class);
     resolver = FaroResolver.around(super.shuffleBlockResolver(), this::store);
     DeviceHeap.lookIn(() -> conf.memory().wantsGpu() ? node().deviceHeap() : null);
   }
@@ -72,27 +78,36 @@ public final class FaroShuffleManager extends SortShuffleManager {
       int shuffleId, ShuffleDependency<K, V, C> dependency) {
     DevicePath.check(dependency);
     monitor.startOnDriver(dependency);
-    if (conf.sortFallback().isEmpty()) {
-      if (conf.migrationAsked() && !conf.migration()) {
-        notices.warn(
-            "migration",
-            "migrates no output under spark.shuffle.useOldFetchProtocol, so the maps of a"
-                + " decommissioned executor run again; unset that.");
-      }
-      return new FaroHandle<>(shuffleId, dependency);
+    Optional<Reason> reason = fallback.decide();
+    if (reason.isPresent()) {
+      noteFallback(reason.get());
+      return super.registerShuffle(shuffleId, dependency);
     }
-    String cause = conf.sortFallback().get();
-    if (conf.required()) {
+    if (conf.migrationAsked() && !conf.migration()) {
+      notices.warn(
+          "migration",
+          "migrates no output under spark.shuffle.useOldFetchProtocol, so the maps of a"
+              + " decommissioned executor run again; unset that.");
+    }
+    return new FaroHandle<>(shuffleId, dependency);
+  }
+
+  private void noteFallback(Reason reason) {
+    if (conf.required() && !reason.allowedWhenRequired()) {
       throw new IllegalStateException(
-          "Faro cannot serve shuffles under %s; unset that, or unset %s to use the sort shuffle"
-              .formatted(cause, Setting.REQUIRED.key()));
+          "Faro cannot serve shuffles, because %s; %s, or unset %s to use the sort shuffle"
+              .formatted(reason.cause(), reason.cure(), Setting.REQUIRED.key()));
     }
     Counter.FALLBACK_SHUFFLES.add(1);
     notices.warn(
-        cause,
-        "leaves shuffles to Spark's sort shuffle, because %s is set; unset it to use Faro."
-            .formatted(cause));
-    return super.registerShuffle(shuffleId, dependency);
+        reason,
+        "leaves shuffles to Spark's sort shuffle, because %s; %s."
+            .formatted(reason.cause(), reason.cure()));
+  }
+
+  /** {@link FallbackPolicy#currentCause} calls this by name. */
+  Optional<String> fallbackCause() {
+    return fallback.decide().map(Reason::cause);
   }
 
   @Override

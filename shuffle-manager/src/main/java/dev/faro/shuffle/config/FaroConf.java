@@ -12,6 +12,8 @@ import scala.Tuple2;
 /**
  * Faro's settings, and those of Spark's that it honours, checked.
  *
+ * @param enabled the value at the start, which a job can override
+ * @param blockIdReaders the same; parts of the names of classes that need the sort shuffle
  * @param securedBy the security setting that keeps UCX off the network, if any
  * @param sortFallback the setting under which only the sort shuffle is safe, if any
  * @param shuffleService whether Spark expects a map's files to be there when its executor is not
@@ -22,6 +24,8 @@ import scala.Tuple2;
  */
 public record FaroConf(
     MemoryLimits memory,
+    boolean enabled,
+    List<String> blockIdReaders,
     boolean required,
     LibraryChoice ucxLibrary,
     Optional<String> ucxPorts,
@@ -52,6 +56,8 @@ public record FaroConf(
             && conf.getBoolean("spark.storage.decommission.shuffleBlocks.enabled", true);
     return new FaroConf(
         MemoryLimits.of(conf, MemoryLimits.Machine.current()),
+        Setting.ENABLED.read(conf).orElse(true),
+        Setting.BLOCK_ID_READERS.read(conf).orElse(List.of()),
         Setting.REQUIRED.read(conf).orElse(false),
         Setting.UCX_LIBRARY.read(conf).orElse(LibraryChoice.AUTO),
         Setting.UCX_PORTS.read(conf),

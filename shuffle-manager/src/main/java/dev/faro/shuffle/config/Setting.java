@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.network.util.JavaUtils;
@@ -18,7 +19,10 @@ import org.apache.spark.network.util.JavaUtils;
 public record Setting<T>(String key, String accepted, Function<String, T> parser) {
   static final String PREFIX = "spark.shuffle.faro.";
   private static final long MAX_SIZE_BYTES = 1L << 50;
+  private static final Pattern CLASS_NAME =
+      Pattern.compile("\\p{javaJavaIdentifierStart}[\\p{javaJavaIdentifierPart}.]*");
 
+  public static final Setting<Boolean> ENABLED = flag("enabled");
   public static final Setting<Long> HOST_SIZE = size("host.size");
   public static final Setting<Long> DEVICE_SIZE = size("device.size");
   public static final Setting<Long> MANAGED_SIZE = size("managed.size");
@@ -44,8 +48,26 @@ public record Setting<T>(String key, String accepted, Function<String, T> parser
             return ends[0] + "-" + ends[1];
           });
 
+  public static final Setting<List<String>> BLOCK_ID_READERS =
+      new Setting<>(
+          PREFIX + "blockIdReaders",
+          "class names or parts of them, separated by commas",
+          text -> {
+            List<String> names =
+                Stream.of(text.split(",", -1))
+                    .map(String::trim)
+                    .filter(name -> !name.isEmpty())
+                    .toList();
+            if (!names.stream().allMatch(CLASS_NAME.asMatchPredicate())) {
+              throw new IllegalArgumentException("Not a class name");
+            }
+            return names;
+          });
+
   public static final List<Setting<?>> ALL =
       List.of(
+          ENABLED,
+          BLOCK_ID_READERS,
           HOST_SIZE,
           DEVICE_SIZE,
           MANAGED_SIZE,
@@ -81,12 +103,13 @@ public record Setting<T>(String key, String accepted, Function<String, T> parser
   }
 
   Optional<T> read(SparkConf conf) {
-    if (!conf.contains(key)) {
-      return Optional.empty();
-    }
-    String text = conf.get(key);
+    return conf.contains(key) ? Optional.of(parse(conf.get(key))) : Optional.empty();
+  }
+
+  /** Throws {@link IllegalArgumentException} for a bad value, and says what is accepted. */
+  public T parse(String text) {
     try {
-      return Optional.of(parser.apply(text.trim()));
+      return parser.apply(text.trim());
     } catch (IllegalArgumentException ignored) {
       throw new IllegalArgumentException(
           "Faro cannot use " + key + "=" + text + ": it accepts " + accepted);

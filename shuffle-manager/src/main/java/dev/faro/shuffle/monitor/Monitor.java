@@ -129,8 +129,8 @@ public final class Monitor implements AutoCloseable {
         notices.warn(
             part,
             ("goes on without %s (%s); shuffles are not affected. Use a Spark from 3.5 to 4.3, and"
-                 + " under userClassPathFirst keep Spark's libraries out of the application's"
-                 + " jars.")
+                    + " under userClassPathFirst keep Spark's libraries out of the application's"
+                    + " jars.")
                 .formatted(part, e));
       }
     }

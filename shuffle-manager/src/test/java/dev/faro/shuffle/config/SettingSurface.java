@@ -22,7 +22,8 @@ public final class SettingSurface {
     List<String> lines = new ArrayList<>();
     for (Setting<?> setting : Setting.ALL) {
       String key = setting.key();
-      List<String> accepted = SAMPLES.stream().filter(value -> accepts(key, value)).toList();
+      List<String> accepted =
+          samples(setting).stream().filter(value -> accepts(key, value)).toList();
       lines.add("setting " + key + " takes " + String.join(" ", accepted));
       if (setting.equals(Setting.HOST_SIZE)) {
         lines.add(hostSize("local", 16, 256));
@@ -34,6 +35,12 @@ public final class SettingSurface {
       }
     }
     return lines;
+  }
+
+  private static List<String> samples(Setting<?> setting) {
+    return setting.equals(Setting.BLOCK_ID_READERS)
+        ? List.of("Reader", "com.example.Reader,Other")
+        : SAMPLES;
   }
 
   private static boolean accepts(String key, String value) {
