@@ -60,7 +60,7 @@ final class PublishedMap {
     }
   }
 
-  private synchronized boolean isFiled() {
+  synchronized boolean isFiled() {
     return filed != null;
   }
 

@@ -86,6 +86,12 @@ public final class StoredShuffle {
         && map.bodies.lease(range.position(), range.length(), into);
   }
 
+  /** Whether the map is here, and has no data and index file in Spark's layout. */
+  public boolean holdsWithoutFiles(long mapId) {
+    PublishedMap map = maps.get(mapId);
+    return map != null && !map.isFiled();
+  }
+
   public Set<Long> mapIds() {
     return Set.copyOf(maps.keySet());
   }
