@@ -4,6 +4,7 @@ import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.config.Setting;
 import dev.faro.shuffle.device.DeviceHeap;
 import dev.faro.shuffle.device.DevicePath;
+import dev.faro.shuffle.fallback.BlockIdReadListener;
 import dev.faro.shuffle.fallback.FallbackPolicy;
 import dev.faro.shuffle.fallback.FallbackPolicy.Reason;
 import dev.faro.shuffle.fetch.Listing;
@@ -45,6 +46,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
   private final Notices notices = new Notices();
   private final Monitor monitor = new Monitor(notices);
   private final Serializers serializers = new Serializers();
+  private final BlockIdReadListener blockIdReads = new BlockIdReadListener(notices);
   private final FallbackPolicy fallback;
   private final FaroResolver resolver;
 
@@ -89,6 +91,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
           "migrates no output under spark.shuffle.useOldFetchProtocol, so the maps of a"
               + " decommissioned executor run again; unset that.");
     }
+    blockIdReads.watch(dependency.rdd().context(), shuffleId);
     return new FaroHandle<>(shuffleId, dependency);
   }
 
@@ -185,6 +188,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
       started.store().remove(shuffleId);
     }
     serializers.forget(shuffleId);
+    blockIdReads.forget(shuffleId);
     return super.unregisterShuffle(shuffleId);
   }
 

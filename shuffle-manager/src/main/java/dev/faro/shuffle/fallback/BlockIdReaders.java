@@ -1,5 +1,6 @@
 package dev.faro.shuffle.fallback;
 
+import dev.faro.shuffle.config.Setting;
 import java.lang.StackWalker.StackFrame;
 import java.util.List;
 import java.util.Optional;
@@ -34,6 +35,18 @@ public final class BlockIdReaders {
                     .findFirst())
         .filter(innermost -> !isDeltasInput(innermost))
         .map(StackFrame::getClassName);
+  }
+
+  /** Tells the user of a reader that was not recognised what to do. The words follow "Faro". */
+  public static String refusal(int shuffleId) {
+    return "cannot serve shuffle %d to a reader that fetches blocks by id. %s"
+        .formatted(shuffleId, cure());
+  }
+
+  /** Says how to give such a reader the sort shuffle. */
+  public static String cure() {
+    return "Add the class that creates the shuffle to %s, or set %s=false for this job"
+        .formatted(Setting.BLOCK_ID_READERS.key(), Setting.ENABLED.key());
   }
 
   private static boolean isDeltasInput(StackFrame frame) {

@@ -14,14 +14,20 @@ import java.util.zip.CRC32C;
  *
  * <pre>
  * data file    all spans, in order of partition; then their lines, in the same order
- * index entry  0 to P-1     the lines of that partition
- *              P            the lines of all pages
- *              P+1          nothing; the offsets start over here
- *              P+2 onwards  one span each
+ * index entry  0 to P-1      nothing; the offsets fall, so each length is negative
+ *              P             nothing; the offsets jump to the lines here
+ *              P+1 to 2P     the lines of partitions 0 to P-1
+ *              2P+1          the lines of all pages
+ *              2P+2          nothing; the offsets start over here
+ *              2P+3 onwards  one span each
  * </pre>
  *
- * The bytes of device blocks follow the last partition as <em>pages</em>. Page n is the one piece
- * of partition P+n, and holds what lies from position n * {@link #PAGE_BYTES} on. A line, in
+ * Entries 0 to P-1 are those that the sort shuffle's block ids select. A reader that fetches by
+ * such an id cannot decode Faro's bytes, and might take an empty block for one without records.
+ * Spark fails every read of a negative length, even in the shuffle service.
+ *
+ * <p>The bytes of device blocks follow the last partition as <em>pages</em>. Page n is the one
+ * piece of partition P+n, and holds what lies from position n * {@link #PAGE_BYTES} on. A line, in
  * big-endian numbers:
  *
  * <pre>
@@ -43,11 +49,11 @@ public record FiledSpan(
 
   /** The index entry that holds a partition's lines, or a page's. */
   public static int directoryEntry(int partition, int partitions) {
-    return Math.min(partition, partitions);
+    return partitions + 1 + Math.min(partition, partitions);
   }
 
   public static int firstSpanEntry(int partitions) {
-    return partitions + 2;
+    return 2 * partitions + 3;
   }
 
   public static int partitionOfPage(long position, int partitions) {

@@ -3,6 +3,7 @@ package dev.faro.shuffle.serve;
 import dev.faro.memory.RawMemory;
 import dev.faro.memory.Scratch;
 import dev.faro.shuffle.body.BodyLease;
+import dev.faro.shuffle.fallback.BlockIdReaders;
 import dev.faro.shuffle.format.Encryption;
 import dev.faro.shuffle.protocol.BodyRange;
 import dev.faro.shuffle.protocol.BodyRequest;
@@ -10,11 +11,13 @@ import dev.faro.shuffle.protocol.SparkBodyRequest;
 import dev.faro.shuffle.protocol.SparkRequest;
 import dev.faro.shuffle.spark.ResolverCopy;
 import dev.faro.shuffle.spark.Sequences;
+import dev.faro.shuffle.spark.Sparks;
 import dev.faro.shuffle.store.BlockStore;
 import dev.faro.shuffle.store.StoredShuffle;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
@@ -24,6 +27,8 @@ import org.apache.spark.network.buffer.NioManagedBuffer;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 import org.apache.spark.shuffle.ShuffleBlockInfo;
 import org.apache.spark.storage.BlockId;
+import org.apache.spark.storage.ShuffleBlockBatchId;
+import org.apache.spark.storage.ShuffleBlockId;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -99,8 +104,55 @@ public final class FaroResolver extends IndexShuffleBlockResolver {
       return protect(new NioManagedBuffer(ByteBuffer.wrap(answer(bodies))));
     }
     return pieces == null
-        ? super.getBlockData(id, directories)
+        ? fromFiles(id, directories)
         : protect(new SliceBuffer(stored(pieces.shuffleId()), pieces));
+  }
+
+  /**
+   * Serves the sort shuffle's blocks, and the ids with which Faro's reader asks for parts of Faro's
+   * files. Refuses the plain id of a block that Faro wrote.
+   *
+   * @param directories another executor's, for a host-local read
+   */
+  private ManagedBuffer fromFiles(BlockId id, Option<String[]> directories) {
+    if (id instanceof ShuffleBlockId block) {
+      return fromFiles(id, block.shuffleId(), block.mapId(), directories);
+    }
+    if (id instanceof ShuffleBlockBatchId batch) {
+      return fromFiles(id, batch.shuffleId(), batch.mapId(), directories);
+    }
+    return super.getBlockData(id, directories);
+  }
+
+  private ManagedBuffer fromFiles(
+      BlockId id, int shuffleId, long mapId, Option<String[]> directories) {
+    if (directories.isEmpty() && stored(shuffleId).holdsWithoutFiles(mapId)) {
+      throw refusal(shuffleId);
+    }
+    ManagedBuffer data;
+    try {
+      data = super.getBlockData(id, directories);
+    } catch (Exception e) { // Scala throws checked exceptions without declaring them.
+      if (directories.isDefined() && e instanceof NoSuchFileException) {
+        // Only the other executor knows whether it lost the files or holds the map in memory.
+        throw Sparks.rethrow(
+            new IOException(
+                "%s has no file. If Faro wrote it, it cannot be fetched by id. %s"
+                    .formatted(id, BlockIdReaders.cure()),
+                e));
+      }
+      throw e;
+    }
+    // In the index of Faro's files, every plain id has a negative length; see FiledSpan.
+    if (data.size() < 0) {
+      throw refusal(shuffleId);
+    }
+    return data;
+  }
+
+  /** Not an {@link IOException}, after which Spark would try its fallback storage. */
+  private static RuntimeException refusal(int shuffleId) {
+    return new UnsupportedOperationException("Faro " + BlockIdReaders.refusal(shuffleId));
   }
 
   /** Under I/O encryption the sort shuffle's blocks travel encrypted, and so do these. */

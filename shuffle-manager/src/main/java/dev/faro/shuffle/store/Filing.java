@@ -57,7 +57,8 @@ final class Filing {
       List<Run> runs = series.finish().runs();
       long[] index = addDirectory(file, runs, cipher == null ? new byte[0] : cipher.nonce());
       media.shelf().commit(shuffleId, mapId, index);
-      return new FiledOutput(media.shelf(), shuffleId, mapId, runs, index[partitions + 1]);
+      long endOfLines = index[FiledSpan.firstSpanEntry(partitions) - 1];
+      return new FiledOutput(media.shelf(), shuffleId, mapId, runs, endOfLines);
     } catch (IOException | RuntimeException | Error e) {
       media.shelf().remove(shuffleId, mapId);
       throw e;
@@ -102,8 +103,12 @@ final class Filing {
       index[first + i + 1] = index[first + i] + lengths[i];
       index[FiledSpan.directoryEntry(owners[i], partitions) + 1] += lineBytes;
     }
-    index[0] = index[index.length - 1];
-    for (int entry = 1; entry < first; entry++) {
+    for (int entry = 0; entry < partitions; entry++) {
+      index[entry] = (long) partitions - entry;
+    }
+    int directory = FiledSpan.directoryEntry(0, partitions);
+    index[directory] = index[index.length - 1];
+    for (int entry = directory + 1; entry < first; entry++) {
       index[entry] += index[entry - 1];
     }
     Files.write(file, lines.array(), StandardOpenOption.APPEND);

@@ -25,6 +25,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import org.apache.spark.SparkConf;
+import org.apache.spark.network.shuffle.ShuffleIndexInformation;
 import org.junit.jupiter.api.Test;
 
 /** A map's output in the files that Spark serves and migrates. */
@@ -55,12 +56,28 @@ class FilingTest {
               rig.store.read(0).select(0, Cursor.of(partition, 0), partition + 1, false, first);
           block.writeBytes(Rig.payloads(first));
           if (cursor != Cursor.END) {
-            block.writeBytes(fromFiles(rig, cursor, encryption));
+            block.writeBytes(fromFiles(rig, partitions, cursor, encryption));
           }
         }
         assertThat(block.toByteArray()).isEqualTo(written.blocks().get(partition));
-        assertThat(fromFiles(rig, Cursor.of(partition, 0), encryption))
+        assertThat(fromFiles(rig, partitions, Cursor.of(partition, 0), encryption))
             .isEqualTo(written.blocks().get(partition));
+      }
+    }
+  }
+
+  @Property(seed = "34", tries = 30)
+  void everyPlainBlockIdHasANegativeLength(
+      @ForAll @IntRange(min = 1, max = 40) int partitions, @ForAll @IntRange(max = 600) int kib)
+      throws IOException {
+    try (Rig rig = new Rig(MIB, SERVICE)) {
+      rig.write(0, partitions, MIB, kib << 10, 100_000, 1);
+
+      var index = new ShuffleIndexInformation(rig.folder.resolve("0_0.index").toString());
+      for (int start = 0; start < partitions; start++) {
+        for (int end = start + 1; end <= partitions; end++) {
+          assertThat(index.getIndex(start, end).getLength()).isNegative();
+        }
       }
     }
   }
@@ -75,7 +92,7 @@ class FilingTest {
           .containsExactlyInAnyOrder("0_0.data", "0_0.index", "1_0.data", "1_0.index");
       rig.assertHolds(0, older);
       rig.store.close();
-      assertThat(fromFiles(rig, Cursor.of(2, 0), null)).isEqualTo(older.blocks().get(2));
+      assertThat(fromFiles(rig, 4, Cursor.of(2, 0), null)).isEqualTo(older.blocks().get(2));
       List.of(0, 1).forEach(id -> new FolderShelf(rig.folder).remove(id, 0));
     }
   }
@@ -152,14 +169,14 @@ class FilingTest {
   }
 
   /** Returns the rest of the cursor's block. */
-  private static byte[] fromFiles(Rig rig, long cursor, Encryption encryption) throws IOException {
+  private static byte[] fromFiles(Rig rig, int partitions, long cursor, Encryption encryption)
+      throws IOException {
     FolderShelf shelf = new FolderShelf(rig.folder);
-    int partition = Cursor.partition(cursor);
+    int entry = FiledSpan.directoryEntry(Cursor.partition(cursor), partitions);
     ByteArrayOutputStream rest = new ByteArrayOutputStream();
     for (FiledSpan span :
         FiledSpan.readAll(
-            shelf.entries(0, partition, partition + 1),
-            encryption == null ? 0 : Encryption.NONCE_BYTES)) {
+            shelf.entries(0, entry, entry + 1), encryption == null ? 0 : Encryption.NONCE_BYTES)) {
       try (Scratch buffer = new Scratch(span.length())) {
         ByteBuffer stored = shelf.entries(0, span.entry(), span.entry() + 1);
         ByteBuffer plain = RawMemory.view(buffer.address(), span.length());
