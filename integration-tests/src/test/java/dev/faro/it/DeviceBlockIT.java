@@ -39,7 +39,7 @@ import scala.Tuple2;
 class DeviceBlockIT {
   private static final long[] EDGES = {0, 1, 64, 8192, 8193, 1 << 20, 3, 64 << 20};
 
-  private static Application onDevice(Spark spark) {
+  static Application onDevice(Spark spark) {
     Machine.assumeUcx();
     return spark.with(TestGpu.in(Setup.cluster("blocks").required().faro("device.size", "1g")));
   }
@@ -139,6 +139,8 @@ class DeviceBlockIT {
     for (int round = 0; round < Suite.size(3, 100); round++) {
       Blocks blocks = Blocks.mebibytes(Source.POOL, Suite.size(32, 256)).seeded(round);
       assertWentDirectly(blocks.check(application), blocks);
+      // Free GPU memory changes only by whole slabs, so the pool's own count must fall too.
+      application.assertDropLeavesNothing();
       free.add(application.call(driver -> driver.onEachExecutor(() -> TestGpu.get().freeBytes())));
     }
 

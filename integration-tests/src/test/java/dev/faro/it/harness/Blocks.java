@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.RawMemory;
+import dev.faro.shuffle.device.DeviceAllocator;
 import dev.faro.shuffle.device.DeviceBlock;
 import dev.faro.shuffle.device.DeviceShuffle;
 import java.io.Serializable;
@@ -75,11 +76,17 @@ public record Blocks(long seed, List<Long> lengths, Source source, boolean ownAl
 
   /** Runs the maps, one on each executor. */
   public JavaPairRDD<Integer, DeviceBlock> written(Driver driver) throws Exception {
+    return written(driver, ownAllocator ? Blocks::own : null);
+  }
+
+  /** The same, for blocks that arrive in this allocator's memory, or in Faro's if it is null. */
+  public JavaPairRDD<Integer, DeviceBlock> written(Driver driver, DeviceAllocator allocator)
+      throws Exception {
     JavaPairRDD<Integer, DeviceBlock> pairs = driver.together(MAPS).flatMapToPair(this::produce);
     JavaPairRDD<Integer, DeviceBlock> shuffled =
-        ownAllocator
-            ? DeviceShuffle.of(pairs, REDUCERS, Blocks::own)
-            : DeviceShuffle.of(pairs, REDUCERS);
+        allocator == null
+            ? DeviceShuffle.of(pairs, REDUCERS)
+            : DeviceShuffle.of(pairs, REDUCERS, allocator);
     driver.runMaps(shuffled);
     return shuffled;
   }
@@ -149,7 +156,8 @@ public record Blocks(long seed, List<Long> lengths, Source source, boolean ownAl
     return count;
   }
 
-  private static DeviceBlock own(long length) {
+  /** Allocates a block in memory that is not Faro's. */
+  public static DeviceBlock own(long length) {
     try {
       long address = TestGpu.get().allocateDevice(length);
       return DeviceBlock.wrap(address, length, () -> TestGpu.get().free(address));

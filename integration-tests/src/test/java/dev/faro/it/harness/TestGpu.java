@@ -9,15 +9,19 @@ import dev.faro.memory.MemoryException;
 import dev.faro.memory.RawMemory;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.spark.unsafe.Platform;
 
 /**
  * The CUDA driver of an executor under test: the real one where there is a GPU, and else a card
- * made of host memory. Either can be told to refuse allocations.
+ * made of host memory. Either can be told to refuse allocations. The stand-in fills new memory with
+ * a poison byte and runs a copy only when it is awaited, so a missing wait gives wrong bytes.
  */
 public final class TestGpu implements CudaDriver {
   /** How many of the next device allocations fail. */
@@ -28,10 +32,13 @@ public final class TestGpu implements CudaDriver {
 
   private static final HostMemory HOST = new HostMemory();
   private static final long FAKE_CARD_BYTES = 16L << 30;
+  private static final byte POISON = (byte) 0xA5;
 
   private final CudaDriver real =
       Files.exists(Path.of("/dev/nvidiactl")) ? JCudaGpu.open(0, scratch()) : null;
   private final ConcurrentSkipListMap<Long, Long> fake = new ConcurrentSkipListMap<>();
+
+  private final ThreadLocal<List<Runnable>> queuedCopies = ThreadLocal.withInitial(ArrayList::new);
 
   public TestGpu() throws MemoryException {}
 
@@ -95,6 +102,7 @@ public final class TestGpu implements CudaDriver {
 
   private long allocateFake(long bytes) throws MemoryException {
     long address = HOST.allocate(bytes);
+    Platform.setMemory(address, POISON, bytes);
     fake.put(address, bytes);
     return address;
   }
@@ -120,7 +128,7 @@ public final class TestGpu implements CudaDriver {
   @Override
   public void startCopy(long from, long to, long bytes) throws MemoryException {
     if (real == null) {
-      RawMemory.copy(from, to, bytes);
+      queuedCopies.get().add(() -> RawMemory.copy(from, to, bytes));
     } else {
       real.startCopy(from, to, bytes);
     }
@@ -138,6 +146,8 @@ public final class TestGpu implements CudaDriver {
 
   @Override
   public void awaitCopies() throws MemoryException {
+    queuedCopies.get().forEach(Runnable::run);
+    queuedCopies.get().clear();
     onRealCard(() -> real.awaitCopies());
   }
 

@@ -6,13 +6,25 @@ import dev.faro.memory.MemoryException;
 import java.nio.file.Path;
 import org.apache.spark.TaskContext;
 import org.apache.spark.resource.ResourceInformation;
+import org.jspecify.annotations.Nullable;
 
-/** The GPU that Spark gave the current task, or else the first. Internal. */
+/** The GPU that RAPIDS uses, or that Spark gave the current task, or else the first. Internal. */
 public final class AssignedGpu {
+  private static volatile @Nullable Integer chosen;
+
   private AssignedGpu() {}
+
+  /** Names the GPU of a framework whose memory Faro will read, whatever the tasks are given. */
+  public static void choose(int ordinal) {
+    chosen = ordinal;
+  }
 
   /** {@code scratch} is a directory for native libraries. */
   public static CudaDriver open(Path scratch) throws MemoryException {
+    Integer ordinal = chosen;
+    if (ordinal != null) {
+      return Gpus.open(ordinal, scratch);
+    }
     TaskContext task = TaskContext.get();
     ResourceInformation assigned = task == null ? null : task.resourcesJMap().get("gpu");
     String address =

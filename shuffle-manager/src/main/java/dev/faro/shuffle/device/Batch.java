@@ -2,12 +2,12 @@ package dev.faro.shuffle.device;
 
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
-import dev.faro.memory.Pool;
 import dev.faro.memory.Target;
 import dev.faro.shuffle.fetch.Bodies;
 import dev.faro.shuffle.fetch.Bodies.Want;
 import dev.faro.shuffle.fetch.BodyTransfer;
 import dev.faro.shuffle.protocol.BodyRange;
+import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -20,26 +20,40 @@ import org.jspecify.annotations.Nullable;
  */
 final class Batch implements AutoCloseable {
   private final Bodies bodies;
+  private final ReceiveMemory memory;
   private final Deque<Pair> pairs = new ArrayDeque<>();
   private @Nullable BodyTransfer transfer;
 
   record Pair(Description description, DeviceBlock block) {}
 
-  Batch(Bodies bodies) {
+  private Batch(Bodies bodies, ReceiveMemory memory) {
     this.bodies = bodies;
+    this.memory = memory;
   }
 
-  /** Finds memory for the blocks, and sends for their bytes. Close the batch if that fails. */
-  void start(List<Description> blocks, @Nullable DeviceAllocator allocator) throws MemoryException {
+  /** Finds memory for the blocks, and sends for their bytes. A failure leaves nothing allocated. */
+  static Batch start(Bodies bodies, List<Description> blocks, ReceiveMemory memory)
+      throws IOException {
+    Batch batch = new Batch(bodies, memory);
+    try {
+      batch.start(blocks);
+      return batch;
+    } catch (Throwable e) {
+      batch.close();
+      throw e;
+    }
+  }
+
+  private void start(List<Description> blocks) throws IOException {
     List<Want> wants = new ArrayList<>();
-    try (DeviceBlock shared = allocator == null ? sharedBuffer(blocks) : null) {
+    try (DeviceBlock shared = memory.isFaros() ? sharedBuffer(blocks) : null) {
       long offset = 0;
       for (Description description : blocks) {
         BodyRange range = description.range();
-        DeviceBlock block = withoutFetching(range, allocator == null && shared == null);
+        DeviceBlock block = withoutFetching(range, memory.isFaros() && shared == null);
         if (block == null) {
           block =
-              shared == null ? allocate(range, allocator) : shared.slice(offset, range.length());
+              shared == null ? memory.allocate(range.length()) : shared.slice(offset, range.length());
           offset += padded(range.length());
           Target target =
               new Target(MemoryKind.DEVICE, block.address(), range.length(), block.backing.slab);
@@ -54,34 +68,26 @@ final class Batch implements AutoCloseable {
   }
 
   /** Returns null for this executor's own blocks, and for empty ones. */
-  private @Nullable DeviceBlock sharedBuffer(List<Description> blocks) throws MemoryException {
+  private @Nullable DeviceBlock sharedBuffer(List<Description> blocks) throws IOException {
     if (bodies.isLocal(blocks.get(0).range().mapId())) {
       return null;
     }
     long bytes = blocks.stream().mapToLong(block -> padded(block.range().length())).sum();
-    return bytes == 0 ? null : DeviceHeap.current().forInput(bytes);
+    return bytes == 0 ? null : memory.allocate(bytes);
   }
 
   private @Nullable DeviceBlock withoutFetching(BodyRange range, boolean mayStayInPlace) {
     if (range.length() == 0) {
       return DeviceBlock.wrap(0, 0);
     }
-    Bodies.InPlace own = mayStayInPlace ? bodies.inPlace(range) : null;
+    Bodies.InPlace own = mayStayInPlace ? bodies.inPlace(range, memory.alignmentBytes()) : null;
     return own == null
         ? null
         : new DeviceBlock(Backing.ofFaro(own.lease(), null), own.address(), range.length());
   }
 
-  private static DeviceBlock allocate(BodyRange range, @Nullable DeviceAllocator allocator)
-      throws MemoryException {
-    DeviceHeap heap = DeviceHeap.current();
-    return allocator == null
-        ? heap.forInput(range.length())
-        : Pairs.allocate(allocator, range.length(), heap.gpu);
-  }
-
-  private static long padded(long bytes) {
-    return bytes == 0 ? 0 : Pool.align(bytes);
+  private long padded(long bytes) {
+    return (bytes + memory.alignmentBytes() - 1) & -memory.alignmentBytes();
   }
 
   /** Joins it to the last if they lie as far apart at the owner as they do in the shared buffer. */

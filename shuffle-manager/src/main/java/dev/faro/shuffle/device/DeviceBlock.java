@@ -55,6 +55,10 @@ public final class DeviceBlock implements AutoCloseable {
     if (checkLength(length) == 0) {
       return wrap(0, 0);
     }
+    OtherCopy manager = OtherCopy.ofManager();
+    if (manager != null) {
+      return manager.allocate(length);
+    }
     try {
       return TaskScope.own(DeviceHeap.current().forOutput(length));
     } catch (IOException e) {
@@ -120,6 +124,11 @@ public final class DeviceBlock implements AutoCloseable {
       throw new IllegalStateException(
           "The device block was closed, handed to a shuffle, or kept past its task");
     }
+    AutoCloseable owner = backing.owner;
+    if (owner != null && OtherCopy.isBlock(owner)) {
+      // That copy frees its memory when the task ends, and then throws here.
+      var unused = OtherCopy.of(owner.getClass()).addressOf(owner);
+    }
     return address;
   }
 
@@ -134,7 +143,19 @@ public final class DeviceBlock implements AutoCloseable {
 
   /** Returns the owner that was given to {@link #wrap(long, long, AutoCloseable)}, if any. */
   public Optional<AutoCloseable> owner() {
-    return backing.isFaros ? Optional.empty() : Optional.ofNullable(backing.owner);
+    return backing.isFaros || OtherCopy.isBlock(backing.owner)
+        ? Optional.empty()
+        : Optional.ofNullable(backing.owner);
+  }
+
+  /** What frees the memory, whether it is Faro's or not. {@link OtherCopy} calls this by name. */
+  @Nullable AutoCloseable memoryOwner() {
+    return backing.owner;
+  }
+
+  /** The stream that was given to {@link #writtenOn}. {@link OtherCopy} calls this by name. */
+  @Nullable Long pendingStream() {
+    return fence == null ? null : fence.stream;
   }
 
   /** Returns its address once its bytes are there. */

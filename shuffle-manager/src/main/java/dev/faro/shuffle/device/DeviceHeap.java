@@ -75,20 +75,35 @@ public final class DeviceHeap {
 
   DeviceBlock forOutput(long bytes) throws IOException {
     if (store == null) {
-      return forInput(bytes);
+      return forInput(bytes, /* maySpill= */ false);
     }
-    Extent extent = store.allocateForKernel(bytes);
+    DeviceBlock pooled = tryForOutput(bytes);
+    return pooled == null ? unpooled(bytes) : pooled;
+  }
+
+  /** Returns memory that the store can publish as it is, or null if there is no room. */
+  @Nullable DeviceBlock tryForOutput(long bytes) throws IOException {
+    Extent extent = store == null ? null : store.allocateForKernel(bytes);
     return extent == null
-        ? unpooled(bytes)
+        ? null
         : new DeviceBlock(Backing.ofStore(extent), extent.address(), bytes);
   }
 
-  DeviceBlock forInput(long bytes) throws MemoryException {
+  /** With {@code maySpill}, stored blocks make room before memory outside the pools is taken. */
+  DeviceBlock forInput(long bytes, boolean maySpill) throws IOException {
     for (Pool pool : forInput) {
       Extent extent = pool.tryAllocate(bytes);
       if (extent != null) {
         return new DeviceBlock(Backing.ofFaro(extent, extent.slab()), extent.address(), bytes);
       }
+    }
+    Extent freed = maySpill && store != null ? store.allocateForKernel(bytes) : null;
+    if (freed != null && freed.kind() == MemoryKind.DEVICE) {
+      return new DeviceBlock(Backing.ofFaro(freed, freed.slab()), freed.address(), bytes);
+    }
+    if (freed != null) {
+      // A get cannot land in managed memory.
+      freed.close();
     }
     return unpooled(bytes);
   }

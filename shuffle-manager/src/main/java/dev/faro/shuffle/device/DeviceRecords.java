@@ -5,6 +5,7 @@ import dev.faro.shuffle.fetch.ReadTask;
 import dev.faro.shuffle.protocol.Request;
 import dev.faro.shuffle.read.PayloadStream;
 import dev.faro.shuffle.read.Records;
+import dev.faro.shuffle.spark.Sparks;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -19,41 +20,75 @@ import scala.Tuple2;
 /**
  * A reader's device blocks, in batches whose bytes travel while an earlier one is consumed. The
  * lock keeps the task's completion listener from a batch that is in use.
+ *
+ * <p>A caller may retry after a failed allocation, and then gets every block. Any other failure is
+ * thrown again by every later call.
  */
 final class DeviceRecords extends Records {
   private final DataInputStream descriptions;
   private final Bodies bodies;
-  private final @Nullable DeviceAllocator allocator;
+  private final ReceiveMemory memory;
   private final TaskContext context;
   private final Deque<Batch> batches = new ArrayDeque<>();
+
+  /** The blocks of the next batch. They stay here until it has started. */
+  private final List<Description> unstarted = new ArrayList<>();
 
   /** Read, and not yet in a batch. */
   private @Nullable Description next;
 
+  private @Nullable Throwable failure;
   private boolean discarded;
 
-  DeviceRecords(Bodies bodies, @Nullable DeviceAllocator allocator, ReadTask task) {
+  DeviceRecords(Bodies bodies, ReceiveMemory memory, ReadTask task) {
     super(new PayloadStream(bodies.descriptions, false), task);
     this.descriptions = new DataInputStream(stream);
     this.bodies = bodies;
-    this.allocator = allocator;
+    this.memory = memory;
     this.context = task.context;
   }
 
   @Override
   protected synchronized boolean hasRecord() throws IOException {
+    if (failure != null) {
+      throw Sparks.rethrow(failure);
+    }
     if (discarded) {
       return false;
     }
     if (!batches.isEmpty() && batches.element().isEmpty()) {
       batches.remove();
     }
-    while (batches.size() < 2 && peek() != null) {
-      Batch batch = new Batch(bodies);
-      batches.add(batch);
-      batch.start(takeBatch(), allocator);
+    while (batches.size() < 2 && (!unstarted.isEmpty() || chooseBatch())) {
+      batches.add(Batch.start(bodies, unstarted, memory));
+      unstarted.clear();
     }
     return !batches.isEmpty();
+  }
+
+  /**
+   * Chooses one block, and then others of the same executor while they fit half the reader's
+   * budget. Returns false if no block is left.
+   */
+  private boolean chooseBatch() throws IOException {
+    try {
+      long bytes = 0;
+      for (Description block;
+          unstarted.size() < Request.MAX_SLICES && (block = peek()) != null;
+          next = null) {
+        bytes += block.range().length() + block.metadata().length;
+        if (!unstarted.isEmpty()
+            && (bytes > bodies.budgetBytes() / 2
+                || !bodies.haveOneOwner(block.range().mapId(), unstarted.get(0).range().mapId()))) {
+          break;
+        }
+        unstarted.add(block);
+      }
+      return !unstarted.isEmpty();
+    } catch (Throwable e) {
+      failure = e;
+      throw e;
+    }
   }
 
   private @Nullable Description peek() throws IOException {
@@ -63,29 +98,17 @@ final class DeviceRecords extends Records {
     return next;
   }
 
-  /** Takes one block, and then others of its owner's while they fit half the reader's budget. */
-  private List<Description> takeBatch() throws IOException {
-    List<Description> batch = new ArrayList<>();
-    long bytes = 0;
-    for (Description block;
-        batch.size() < Request.MAX_SLICES && (block = peek()) != null;
-        next = null) {
-      bytes += block.range().length() + block.metadata().length;
-      if (!batch.isEmpty()
-          && (bytes > bodies.budgetBytes() / 2
-              || !bodies.haveOneOwner(block.range().mapId(), batch.get(0).range().mapId()))) {
-        break;
-      }
-      batch.add(block);
-    }
-    return batch;
-  }
-
   @Override
   protected synchronized Product2<Object, Object> readRecord() throws IOException {
-    Batch.Pair pair = batches.element().take();
-    bodies.report(pair.description().range());
-    return new Tuple2<>(pair.description().key(), TaskScope.own(pair.block(), context));
+    try {
+      Batch.Pair pair = batches.element().take();
+      bodies.report(pair.description().range());
+      DeviceBlock block = TaskScope.own(pair.block(), context);
+      return new Tuple2<>(pair.description().key(), memory.handOver(block));
+    } catch (Throwable e) {
+      failure = e;
+      throw e;
+    }
   }
 
   @Override

@@ -22,6 +22,9 @@ final class Pairs {
     if (value instanceof DeviceBlock block) {
       return block;
     }
+    if (value != null && OtherCopy.isBlock(value)) {
+      return OtherCopy.of(value.getClass()).toOurs(value);
+    }
     throw new IllegalArgumentException(
         "DeviceBlockSerializer takes only DeviceBlock values, not " + kindOf(value));
   }

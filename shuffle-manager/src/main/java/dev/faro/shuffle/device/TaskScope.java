@@ -24,7 +24,16 @@ final class TaskScope {
   }
 
   static DeviceBlock own(DeviceBlock block, @Nullable TaskContext task) {
-    if (task != null && block.backing.isFaros) {
+    return block.backing.isFaros ? closeAtEnd(block, task) : block;
+  }
+
+  /** The same for any block, whoever owns its memory. */
+  static DeviceBlock closeAtEnd(DeviceBlock block) {
+    return closeAtEnd(block, TaskContext.get());
+  }
+
+  private static DeviceBlock closeAtEnd(DeviceBlock block, @Nullable TaskContext task) {
+    if (task != null) {
       boolean first = !OPEN.containsKey(task);
       OPEN.computeIfAbsent(task, same -> new TaskScope()).add(block.backing);
       if (first) {

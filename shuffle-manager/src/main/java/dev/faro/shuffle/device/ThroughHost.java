@@ -3,9 +3,7 @@ package dev.faro.shuffle.device;
 import dev.faro.memory.Extent;
 import dev.faro.memory.RawMemory;
 import dev.faro.shuffle.spark.Sparks;
-import java.io.DataInputStream;
 import java.io.DataOutputStream;
-import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -59,33 +57,6 @@ final class ThroughHost extends SerializerInstance {
     }
   }
 
-  private DeviceBlock read(DataInputStream in) throws IOException {
-    int metadataLength = in.readInt();
-    byte[] metadata = in.readNBytes(metadataLength);
-    long length = in.readLong();
-    if (length == 0) {
-      return DeviceBlock.wrap(0, 0).withMetadata(metadata);
-    }
-    DeviceHeap heap = DeviceHeap.current();
-    DeviceBlock block =
-        allocator == null
-            ? TaskScope.own(heap.forInput(length))
-            : Pairs.allocate(allocator, length, heap.gpu);
-    byte[] bytes = chunkFor(length);
-    try (Extent bounce = heap.bounceBuffer()) {
-      for (long done = 0; done < length; done += bytes.length) {
-        int step = (int) Math.min(bytes.length, length - done);
-        in.readFully(bytes, 0, step);
-        RawMemory.copy(bytes, 0, bounce.address(), step);
-        heap.gpu.copy(bounce.address(), block.address() + done, step);
-      }
-      return block.withMetadata(metadata);
-    } catch (IOException | RuntimeException e) {
-      block.close();
-      throw e;
-    }
-  }
-
   @Override
   public SerializationStream serializeStream(OutputStream target) {
     DataOutputStream out = new DataOutputStream(target);
@@ -121,36 +92,7 @@ final class ThroughHost extends SerializerInstance {
 
   @Override
   public DeserializationStream deserializeStream(InputStream source) {
-    DataInputStream in = new DataInputStream(source);
-    return new DeserializationStream() {
-      @Override
-      @SuppressWarnings("unchecked")
-      public <T> T readKey(ClassTag<T> tag) {
-        try {
-          return (T) Integer.valueOf(in.readInt());
-        } catch (IOException e) {
-          throw Sparks.rethrow(e);
-        }
-      }
-
-      @Override
-      @SuppressWarnings("unchecked")
-      public <T> T readObject(ClassTag<T> tag) {
-        try {
-          return (T) read(in);
-        } catch (EOFException e) {
-          // Spark would take that for the end of the records.
-          throw Sparks.rethrow(new IOException("A device block is cut short", e));
-        } catch (IOException e) {
-          throw Sparks.rethrow(e);
-        }
-      }
-
-      @Override
-      public void close() {
-        run(in::close);
-      }
-    };
+    return new HostCopyReader(source, ReceiveMemory.of(allocator), this::chunkFor);
   }
 
   private interface Io {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.faro.memory.CudaDriver;
 import dev.faro.memory.Extent;
 import dev.faro.memory.MemoryKind;
-import dev.faro.memory.Pool;
 import dev.faro.memory.Target;
 import dev.faro.shuffle.body.BodyLease;
 import dev.faro.shuffle.ops.Counter;
@@ -63,10 +62,10 @@ public final class Bodies {
   }
 
   /** For local bytes. Returns null unless they are aligned, together, and on the GPU. */
-  public @Nullable InPlace inPlace(BodyRange range) {
+  public @Nullable InPlace inPlace(BodyRange range, int alignmentBytes) {
     BodyLease lease = new BodyLease();
     StoredShuffle shuffle = task.routes.store().read(task.shuffleId);
-    if (shuffle.lease(range, lease) && range.position() % Pool.ALIGNMENT_BYTES == 0) {
+    if (shuffle.lease(range, lease) && range.position() % alignmentBytes == 0) {
       Extent extent = lease.parts().get(0).extent();
       if (extent != null
           && extent.kind() != MemoryKind.HOST

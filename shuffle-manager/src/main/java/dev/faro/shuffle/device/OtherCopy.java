@@ -1,0 +1,168 @@
+package dev.faro.shuffle.device;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.faro.shuffle.spark.Sparks;
+import java.lang.reflect.Field;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.serializer.Serializer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Another copy of this package, in another class loader. Under {@code userClassPathFirst}, a task
+ * loads its own copy of Faro's jar, while the pools belong to the copy that holds the shuffle
+ * manager. A block crosses over as a block of the other class around the same memory.
+ */
+final class OtherCopy {
+  private static final String MANAGER = "dev.faro.shuffle.FaroShuffleManager";
+
+  private static final ClassValue<OtherCopy> BY_CLASS =
+      new ClassValue<>() {
+        @Override
+        protected OtherCopy computeValue(Class<?> type) {
+          try {
+            return new OtherCopy(type.getClassLoader());
+          } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException(
+                "Faro cannot use the device blocks of another release of Faro, which the job has"
+                    + " loaded ("
+                    + e
+                    + "); give the job the same jar as the executors",
+                e);
+          }
+        }
+      };
+
+  private final Class<?> blockClass;
+  private final Method allocate;
+  private final Method wrap;
+  private final Method address;
+  private final Method length;
+  private final Method metadata;
+  private final Method withMetadata;
+  private final Method memoryOwner;
+  private final Method pendingStream;
+  private final Method allocatorAllocate;
+  private final Field serializersAllocator;
+
+  private OtherCopy(ClassLoader loader) throws ReflectiveOperationException {
+    blockClass = loader.loadClass(DeviceBlock.class.getName());
+    allocate = method("allocate", long.class);
+    wrap = method("wrap", long.class, long.class, AutoCloseable.class);
+    address = method("address");
+    length = method("length");
+    metadata = method("metadata");
+    withMetadata = method("withMetadata", byte[].class);
+    memoryOwner = method("memoryOwner");
+    pendingStream = method("pendingStream");
+    allocatorAllocate =
+        loader.loadClass(DeviceAllocator.class.getName()).getMethod("allocate", long.class);
+    serializersAllocator =
+        loader.loadClass(DeviceBlockSerializer.class.getName()).getDeclaredField("allocator");
+    serializersAllocator.setAccessible(true);
+  }
+
+  private Method method(String name, Class<?>... parameters) throws NoSuchMethodException {
+    Method method = blockClass.getDeclaredMethod(name, parameters);
+    method.setAccessible(true);
+    return method;
+  }
+
+  /** Returns the copy that one of Faro's classes belongs to. */
+  static OtherCopy of(Class<?> type) {
+    return BY_CLASS.get(type);
+  }
+
+  /** Returns the copy that holds the running shuffle manager, unless it is this one or none. */
+  static @Nullable OtherCopy ofManager() {
+    SparkEnv env = SparkEnv.get();
+    Object manager = env == null ? null : env.shuffleManager();
+    return manager != null
+            && manager.getClass().getName().equals(MANAGER)
+            && manager.getClass().getClassLoader() != OtherCopy.class.getClassLoader()
+        ? of(manager.getClass())
+        : null;
+  }
+
+  /** Whether this is a device block of another copy. */
+  static boolean isBlock(@Nullable Object object) {
+    return object != null
+        && !(object instanceof DeviceBlock)
+        && object.getClass().getName().equals(DeviceBlock.class.getName());
+  }
+
+  /** Allocates from that copy's pools. */
+  DeviceBlock allocate(long bytes) {
+    Object theirs = call(allocate, null, bytes);
+    return DeviceBlock.wrap(addressOf(theirs), bytes, (AutoCloseable) theirs);
+  }
+
+  /** Throws if the block is closed. */
+  long addressOf(Object theirs) {
+    return (Long) call(address, theirs);
+  }
+
+  /** Takes over one of their blocks. Memory of this copy's pools is recognised, and not copied. */
+  DeviceBlock toOurs(Object theirs) {
+    byte[] bytes = (byte[]) call(metadata, theirs);
+    Long stream = (Long) callNullable(pendingStream, theirs);
+    DeviceBlock ours;
+    if (callNullable(memoryOwner, theirs) instanceof DeviceBlock pooled) {
+      ours = pooled.slice(addressOf(theirs) - pooled.address(), (Long) call(length, theirs));
+      close(theirs);
+    } else {
+      ours = around(theirs);
+    }
+    return (stream == null ? ours : ours.writtenOn(stream)).withMetadata(bytes);
+  }
+
+  /** Takes over one of this copy's blocks. One that their allocator supplied goes back as it was. */
+  Object toTheirs(DeviceBlock ours) {
+    Object theirs = ours.memoryOwner();
+    if (!blockClass.isInstance(theirs)) {
+      theirs = call(wrap, null, ours.address(), ours.length(), ours);
+    }
+    return call(withMetadata, theirs, (Object) ours.metadata());
+  }
+
+  /** Returns the allocator of one of their serializers, if it has one. */
+  @Nullable DeviceAllocator allocatorOf(Serializer serializer) {
+    try {
+      Object theirs = serializersAllocator.get(serializer);
+      return theirs == null ? null : bytes -> around(call(allocatorAllocate, theirs, bytes));
+    } catch (IllegalAccessException e) {
+      throw new LinkageError(e.toString(), e);
+    }
+  }
+
+  private DeviceBlock around(Object theirs) {
+    Backing backing = Backing.ofCaller((AutoCloseable) theirs);
+    return new DeviceBlock(backing, addressOf(theirs), (Long) call(length, theirs));
+  }
+
+  private static void close(Object theirs) {
+    try {
+      ((AutoCloseable) theirs).close();
+    } catch (Exception e) {
+      throw Sparks.rethrow(e);
+    }
+  }
+
+  private static Object call(Method method, @Nullable Object target, Object... arguments) {
+    return requireNonNull(
+        callNullable(method, target, arguments), () -> method + " returned null");
+  }
+
+  private static @Nullable Object callNullable(
+      Method method, @Nullable Object target, Object... arguments) {
+    try {
+      return method.invoke(target, arguments);
+    } catch (InvocationTargetException e) {
+      throw Sparks.rethrow(e.getTargetException());
+    } catch (IllegalAccessException e) {
+      throw new LinkageError(e.toString(), e);
+    }
+  }
+}
