@@ -20,7 +20,6 @@ import scala.Tuple2;
  * @param migrationAsked whether Spark moves the files of an executor that is decommissioned
  * @param diskCodec what Spark's settings say of compression
  * @param maxOpenStreams how many serializer streams a map task may hold open at once
- * @param sparkRetryTime how long Spark's transport waits in all between its retries
  */
 public record FaroConf(
     MemoryLimits memory,
@@ -38,9 +37,9 @@ public record FaroConf(
     int maxOpenStreams,
     boolean oldFetchProtocol,
     boolean localMode,
-    Duration networkTimeout,
-    Duration sparkRetryTime) {
+    Timeouts timeouts) {
   private static final String OLD_PROTOCOL = "spark.shuffle.useOldFetchProtocol";
+  private static final String RPC_TLS = "spark.ssl.rpc.enabled";
   private static final String STORAGE_PLUGIN = "spark.shuffle.sort.io.plugin.class";
   private static final String LOCAL_DISK_PLUGIN =
       "org.apache.spark.shuffle.sort.io.LocalDiskShuffleDataIO";
@@ -50,10 +49,15 @@ public record FaroConf(
     rejectUnknownKeys(conf);
     String master = conf.get("spark.master", "");
     boolean localMode = master.equals("local") || master.startsWith("local[");
-    boolean service = !localMode && conf.getBoolean("spark.shuffle.service.enabled", false);
+    SparkSettings spark = new SparkSettings(conf);
+    boolean service = !localMode && spark.isOn("spark.shuffle.service.enabled");
     boolean migration =
-        conf.getBoolean("spark.storage.decommission.enabled", false)
-            && conf.getBoolean("spark.storage.decommission.shuffleBlocks.enabled", true);
+        spark.isOn("spark.storage.decommission.enabled")
+            && spark.isOn("spark.storage.decommission.shuffleBlocks.enabled");
+    Codec codec =
+        spark.isOn("spark.shuffle.compress")
+            ? Codec.likeSparks(spark.get("spark.io.compression.codec", String.class))
+            : Codec.RAW;
     return new FaroConf(
         MemoryLimits.of(conf, MemoryLimits.Machine.current()),
         Setting.ENABLED.read(conf).orElse(true),
@@ -61,28 +65,21 @@ public record FaroConf(
         Setting.REQUIRED.read(conf).orElse(false),
         Setting.UCX_LIBRARY.read(conf).orElse(LibraryChoice.AUTO),
         Setting.UCX_PORTS.read(conf),
-        Setting.TRUSTED_NETWORK.read(conf).orElse(false)
-            ? Optional.empty()
-            : firstEnabled(
-                conf,
-                "spark.authenticate",
-                "spark.network.crypto.enabled",
-                "spark.authenticate.enableSaslEncryption",
-                "spark.ssl.rpc.enabled",
-                "spark.io.encryption.enabled"),
-        sortFallback(conf, service),
+        Setting.TRUSTED_NETWORK.read(conf).orElse(false) ? Optional.empty() : securedBy(spark),
+        sortFallback(spark, service),
         service,
         migration,
-        conf.getBoolean("spark.shuffle.compress", true)
-            ? Codec.likeSparks(conf.get("spark.io.compression.codec", "lz4"))
-            : Codec.RAW,
-        conf.getInt("spark.io.compression.zstd.level", 1),
-        conf.getInt("spark.shuffle.sort.bypassMergeThreshold", 200),
-        conf.getBoolean(OLD_PROTOCOL, false),
+        codec,
+        codec == Codec.ZSTD ? spark.get("spark.io.compression.zstd.level", Integer.class) : 1,
+        spark.get("spark.shuffle.sort.bypassMergeThreshold", Integer.class),
+        spark.isOn(OLD_PROTOCOL),
         localMode,
-        Duration.ofSeconds(conf.getTimeAsSeconds("spark.network.timeout", "120s")),
-        Duration.ofSeconds(conf.getTimeAsSeconds("spark.shuffle.io.retryWait", "5s"))
-            .multipliedBy(conf.getInt("spark.shuffle.io.maxRetries", 3)));
+        Timeouts.of(conf));
+  }
+
+  /** How long a peer may stay silent. */
+  public Duration networkTimeout() {
+    return timeouts.network();
   }
 
   /** The old fetch protocol cannot ask for a range of index entries. */
@@ -101,16 +98,28 @@ public record FaroConf(
     }
   }
 
-  private static Optional<String> sortFallback(SparkConf conf, boolean service) {
-    if (!conf.get(STORAGE_PLUGIN, LOCAL_DISK_PLUGIN).equals(LOCAL_DISK_PLUGIN)) {
+  private static Optional<String> securedBy(SparkSettings spark) {
+    // Spark 3.5 ignores the setting for TLS, and Spark 4 reads it without a definition.
+    boolean tls = Boolean.parseBoolean(spark.conf().get(RPC_TLS, "false").trim());
+    return firstEnabled(
+            spark,
+            "spark.authenticate",
+            "spark.network.crypto.enabled",
+            "spark.authenticate.enableSaslEncryption")
+        .or(() -> Optional.of(RPC_TLS).filter(key -> tls))
+        .or(() -> firstEnabled(spark, "spark.io.encryption.enabled"));
+  }
+
+  private static Optional<String> sortFallback(SparkSettings spark, boolean service) {
+    if (!spark.get(STORAGE_PLUGIN, String.class).equals(LOCAL_DISK_PLUGIN)) {
       return Optional.of(STORAGE_PLUGIN);
     }
     // That protocol cannot ask a service for a range of index entries.
-    return firstEnabled(conf, "spark.shuffle.push.enabled")
-        .or(() -> firstEnabled(conf, OLD_PROTOCOL).filter(key -> service));
+    return firstEnabled(spark, "spark.shuffle.push.enabled")
+        .or(() -> firstEnabled(spark, OLD_PROTOCOL).filter(key -> service));
   }
 
-  private static Optional<String> firstEnabled(SparkConf conf, String... keys) {
-    return Stream.of(keys).filter(key -> conf.getBoolean(key, false)).findFirst();
+  private static Optional<String> firstEnabled(SparkSettings spark, String... keys) {
+    return Stream.of(keys).filter(spark::isOn).findFirst();
   }
 }

@@ -48,21 +48,14 @@ public record Routes(
     return requireNonNull(ucx)
         .pull(
             requireNonNull(owner.address),
-            new Order(request, host, device, confirmed, ucxTimeout()));
+            new Order(request, host, device, confirmed, conf.timeouts().ucx()));
   }
 
-  private Duration ucxTimeout() {
-    return conf.networkTimeout().dividedBy(3);
-  }
-
-  /** Both routes together give up within Spark's network timeout. */
   Duration sparkTimeout(boolean afterUcx) {
-    Duration all = conf.networkTimeout().multipliedBy(9).dividedBy(10);
-    return afterUcx ? all.minus(ucxTimeout()) : all;
+    return conf.timeouts().sparkTransport(afterUcx);
   }
 
-  /** People raise Spark's retries so that reads outlast the restart of a shuffle service. */
   Duration filesTimeout() {
-    return sparkTimeout(false).plus(conf.sparkRetryTime());
+    return conf.timeouts().files();
   }
 }
