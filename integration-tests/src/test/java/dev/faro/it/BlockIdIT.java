@@ -44,7 +44,7 @@ class BlockIdIT {
 
   @OnSpark(quick = Spark.V3_5)
   void fromMemory(Spark spark) {
-    Application application = spark.with(FallbackPolicyIT.setup());
+    Application application = spark.with(Setup.cluster("by-id").required());
 
     assertEachRouteRefuses(application);
     assertJobFails(application, false);

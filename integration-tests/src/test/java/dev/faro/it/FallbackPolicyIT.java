@@ -15,6 +15,7 @@ import dev.faro.it.harness.Query;
 import dev.faro.it.harness.Run;
 import dev.faro.it.harness.Setup;
 import dev.faro.it.harness.Spark;
+import dev.faro.it.harness.Suite;
 import dev.faro.shuffle.fallback.FallbackPolicy;
 import java.util.List;
 import java.util.Map;
@@ -37,8 +38,10 @@ class FallbackPolicyIT {
       GROUP BY a.k
       """;
 
-  static Setup setup() {
-    return Setup.cluster("policy").required().set("spark.sql.shuffle.partitions", "2");
+  /** The driver decides, so the quick suite does without separate executors. */
+  private static Setup setup() {
+    Setup setup = Suite.isLong() ? Setup.cluster("policy") : Setup.local("policy");
+    return setup.required().set("spark.sql.shuffle.partitions", "2");
   }
 
   @OnSpark
@@ -65,7 +68,7 @@ class FallbackPolicyIT {
 
     assertAllOnSortShuffle(application, with(ENABLED, "false", FallbackPolicyIT::runQueries), 6);
     assertAllOnSortShuffle(application, with(ENABLED, "false", FallbackPolicyIT::runRdd), 1);
-    PAIRS.checkOnEachExecutor(application).assertFetchedByGet();
+    PAIRS.check(application).assertOnFaro();
   }
 
   @OnSpark(quick = {})

@@ -2,6 +2,7 @@ package dev.faro.shuffle;
 
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.config.Setting;
+import dev.faro.shuffle.config.SettingWarnings;
 import dev.faro.shuffle.device.DeviceHeap;
 import dev.faro.shuffle.device.DevicePath;
 import dev.faro.shuffle.fallback.BlockIdReadListener;
@@ -22,10 +23,12 @@ import dev.faro.shuffle.spark.Serializers;
 import dev.faro.shuffle.store.BlockStore;
 import dev.faro.shuffle.write.Encoder;
 import dev.faro.shuffle.write.FaroWriter;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
 import org.apache.spark.serializer.Serializer;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
@@ -48,6 +51,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
   private final Serializers serializers = new Serializers();
   private final BlockIdReadListener blockIdReads = new BlockIdReadListener(notices);
   private final FallbackPolicy fallback;
+  private final SettingWarnings settingWarnings;
   private final FaroResolver resolver;
 
   /** Made by the first task that shuffles, so the driver of a cluster never has one. */
@@ -59,6 +63,8 @@ public final class FaroShuffleManager extends SortShuffleManager {
   public FaroShuffleManager(SparkConf sparkConf) {
     super(sparkConf);
     conf = FaroConf.of(sparkConf);
+    settingWarnings = new SettingWarnings(sparkConf);
+    warn(settingWarnings.ofApplication());
     fallback = new FallbackPolicy(conf, JobSettings::get, SortShuffleManager.class);
     resolver = FaroResolver.around(super.shuffleBlockResolver(), this::store);
     DeviceHeap.lookIn(() -> conf.memory().wantsGpu() ? node().deviceHeap() : null);
@@ -80,6 +86,8 @@ public final class FaroShuffleManager extends SortShuffleManager {
       int shuffleId, ShuffleDependency<K, V, C> dependency) {
     DevicePath.check(dependency);
     monitor.startOnDriver(dependency);
+    SparkContext context = dependency.rdd().context();
+    warn(settingWarnings.ofJob(context.getLocalProperties()));
     Optional<Reason> reason = fallback.decide();
     if (reason.isPresent()) {
       noteFallback(reason.get());
@@ -91,8 +99,12 @@ public final class FaroShuffleManager extends SortShuffleManager {
           "migrates no output under spark.shuffle.useOldFetchProtocol, so the maps of a"
               + " decommissioned executor run again; unset that.");
     }
-    blockIdReads.watch(dependency.rdd().context(), shuffleId);
+    blockIdReads.watch(context, shuffleId);
     return new FaroHandle<>(shuffleId, dependency);
+  }
+
+  private void warn(List<String> warnings) {
+    warnings.forEach(words -> notices.warn(words, words));
   }
 
   private void noteFallback(Reason reason) {
@@ -165,6 +177,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
     }
     Node started = node;
     if (started == null) {
+      warn(settingWarnings.ofExecutor());
       started = new Node(conf, new SparkShelf(resolver), notices, monitor);
       node = started;
     }
