@@ -76,6 +76,8 @@ class FallbackPolicyIT {
     Application application = spark.with(Setup.local("disabled").required().set(ENABLED, "false"));
 
     assertAllOnSortShuffle(application, FallbackPolicyIT::runQueries, 6);
+    // Spark replaces a local property with the session's value while a query runs.
+    assertAllOnSortShuffle(application, with(ENABLED, "true", FallbackPolicyIT::runQueries), 6);
     application.run(with(ENABLED, "true", FallbackPolicyIT::runRdd)).assertOnFaro();
     application.call(driver -> driver.session().sql("SET " + ENABLED + "=true").isEmpty());
     application.run(FallbackPolicyIT::runQueries).assertOnFaro();
