@@ -19,6 +19,7 @@
   <modules>
     <module>memory</module>
     <module>transport</module>
+    <module>rapids</module>
     <module>shuffle-manager</module>
     <module>integration-tests/spark-3.5</module>
     <module>integration-tests/spark-4.3</module>
@@ -229,7 +230,10 @@
     <profile>
       <id>rapids</id>
       <modules>
+        <module>integration-tests/spark-3.5.9</module>
         <module>integration-tests/spark-4.0</module>
+        <module>integration-tests/spark-4.1</module>
+        <module>integration-tests/spark-4.2</module>
       </modules>
       <properties>
         <unit.skip>true</unit.skip>

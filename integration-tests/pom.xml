@@ -168,6 +168,7 @@
             <faro.readme>${project.basedir}/../README.md</faro.readme>
             <faro.long>${faro.long}</faro.long>
             <spark.home.3.5>${project.basedir}/spark-3.5/target/home</spark.home.3.5>
+            <spark.home.3.5.9>${project.basedir}/spark-3.5.9/target/home</spark.home.3.5.9>
             <spark.home.4.0>${project.basedir}/spark-4.0/target/home</spark.home.4.0>
             <spark.home.4.1>${project.basedir}/spark-4.1/target/home</spark.home.4.1>
             <spark.home.4.2>${project.basedir}/spark-4.2/target/home</spark.home.4.2>
@@ -251,7 +252,46 @@
       <dependencies>
         <dependency>
           <groupId>dev.faro</groupId>
+          <artifactId>faro-spark-3.5.9</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>dev.faro</groupId>
           <artifactId>faro-spark-4.0</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>dev.faro</groupId>
+          <artifactId>faro-spark-4.1</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>dev.faro</groupId>
+          <artifactId>faro-spark-4.2</artifactId>
           <version>${project.version}</version>
           <type>pom</type>
           <scope>test</scope>

@@ -44,7 +44,7 @@ class DeviceBlockIT {
     return spark.with(TestGpu.in(Setup.cluster("blocks").required().faro("device.size", "1g")));
   }
 
-  private static void assertWentDirectly(Run<?> run, Blocks blocks) {
+  static void assertWentDirectly(Run<?> run, Blocks blocks) {
     run.assertFetchedByGet();
     run.assertCounter("serve.bytes.staged").isZero();
     run.assertCounter("write.bytes.device").isGreaterThanOrEqualTo(blocks.bytes());
@@ -251,6 +251,36 @@ class DeviceBlockIT {
                 .mapToPair(key -> new Tuple2<>(key, block.call())),
             1)
         .count();
+  }
+
+  @OnSpark(quick = Spark.V4_3)
+  void manyOpenReadersReadAheadNoMoreThanOneWould(Spark spark) {
+    Blocks blocks = Blocks.mebibytes(Source.POOL, 128).intoOwnMemory();
+
+    Run<Map<String, Long>> run =
+        onDevice(spark)
+            .run(
+                driver -> {
+                  var shuffled = blocks.written(driver);
+                  Partition first = shuffled.partitions().get(0);
+                  return driver.onEachExecutor(() -> openManyReaders(blocks, shuffled, first));
+                });
+
+    // One reader's budget, and the batch that passed it.
+    assertThat(run.value().values()).allMatch(taken -> taken <= (48 + 24) << 20);
+  }
+
+  /** Returns the GPU memory that they took after one block each. The last then reads on. */
+  private static long openManyReaders(
+      Blocks blocks, JavaPairRDD<Integer, DeviceBlock> shuffled, Partition partition) {
+    long before = Blocks.OWN_BYTES.get();
+    for (int reader = 0; reader < 20; reader++) {
+      shuffled.iterator(partition, TaskContext.get()).next()._2().close();
+    }
+    long taken = Blocks.OWN_BYTES.get() - before;
+    assertThat(blocks.consume(0, shuffled.iterator(partition, TaskContext.get())))
+        .isEqualTo(blocks.count() / 2);
+    return taken;
   }
 
   @OnSpark(quick = Spark.V4_3)

@@ -1,13 +1,18 @@
 package dev.faro.it;
 
+import static dev.faro.it.harness.Elastic.PATIENCE;
+import static dev.faro.it.harness.Elastic.dynamic;
+import static dev.faro.it.harness.Elastic.owners;
+import static dev.faro.it.harness.Elastic.retire;
+import static dev.faro.it.harness.Elastic.retireAnOwner;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.faro.it.harness.Application;
 import dev.faro.it.harness.Await;
 import dev.faro.it.harness.Blocks;
-import dev.faro.it.harness.Counters;
 import dev.faro.it.harness.Digest;
 import dev.faro.it.harness.Driver;
+import dev.faro.it.harness.Elastic;
 import dev.faro.it.harness.Machine;
 import dev.faro.it.harness.OnSpark;
 import dev.faro.it.harness.Pairs;
@@ -17,36 +22,21 @@ import dev.faro.it.harness.Shell;
 import dev.faro.it.harness.Spark;
 import dev.faro.it.harness.TestGpu;
 import dev.faro.jobs.cluster.ShuffleService;
-import dev.faro.shuffle.FaroShuffleManager;
 import dev.faro.shuffle.device.DeviceBlock;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
-import org.apache.spark.ExecutorAllocationClient;
-import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaPairRDD;
-import org.apache.spark.scheduler.ExecutorDecommissionInfo;
-import org.apache.spark.scheduler.MapStatus;
-import org.apache.spark.storage.BlockManagerId;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.io.TempDir;
-import scala.Option;
 import scala.Tuple2;
 
 /** Executors come and go, and no map runs again. */
 class ElasticIT {
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
 
   /** Blocks of several spans. */
   private static final Pairs LARGE = Pairs.random(6, 1536, 3, 4096);
@@ -267,85 +257,19 @@ class ElasticIT {
   }
 
   private static Setup retiring(String name) {
-    return TestGpu.in(Setup.cluster(name).required())
-        .faro("host.size", "2m")
-        .faro("device.size", "6m")
-        .set("spark.decommission.enabled", "true")
-        .set("spark.storage.decommission.enabled", "true")
-        .set("spark.storage.decommission.shuffleBlocks.enabled", "true")
-        .set("spark.storage.decommission.replicationReattemptInterval", "200ms");
+    return Elastic.migrating(
+        TestGpu.in(Setup.cluster(name).required())
+            .faro("host.size", "2m")
+            .faro("device.size", "6m"));
   }
 
   private static Setup served(String name) {
-    Setup setup = Setup.cluster(name).required();
-    for (Map.Entry<String, String> setting : service.settings().entrySet()) {
-      setup = setup.set(setting.getKey(), setting.getValue());
-    }
-    return setup;
+    return Elastic.served(Setup.cluster(name).required(), service);
   }
 
-  private static Setup dynamic(Setup setup) {
-    return setup
-        .withFaroInSight()
-        .set("spark.dynamicAllocation.enabled", "true")
-        .set("spark.dynamicAllocation.initialExecutors", "2")
-        .set("spark.dynamicAllocation.executorIdleTimeout", "4s")
-        .set("spark.executor.cores", "1");
-  }
-
-  /** Dynamic allocation forbids the barrier stage by which the harness reaches every executor. */
   private static Run<Digest> readOnAnyExecutors(
       Driver driver, JavaPairRDD<Integer, byte[]> shuffled) throws Exception {
-    driver.expectExecutors(0);
-    Run<Digest> run = driver.measure(same -> Pairs.digest(shuffled));
-    Map<String, Map<String, Long>> counters =
-        driver
-            .context()
-            .parallelize(Collections.nCopies(8, 0), 8)
-            .mapToPair(
-                any ->
-                    new Tuple2<>(
-                        SparkEnv.get().executorId(), Map.copyOf(FaroShuffleManager.counters())))
-            .collectAsMap();
-    return new Run<>(run.value(), run.tasks(), new Counters(Map.copyOf(counters)));
-  }
-
-  private static void retireAnOwner(Driver driver, int executorsLeft) throws Exception {
-    String retired = owners(driver).iterator().next();
-    retire(driver, true, retired);
-    driver.expectExecutors(executorsLeft);
-    assertThat(owners(driver)).doesNotContain(retired);
-  }
-
-  private static void retire(Driver driver, boolean forGood, String... ids) {
-    var why = new ExecutorDecommissionInfo("retired by a test", Option.empty());
-    @SuppressWarnings("unchecked")
-    Tuple2<String, ExecutorDecommissionInfo>[] all =
-        Arrays.stream(ids).map(id -> new Tuple2<>(id, why)).toArray(Tuple2[]::new);
-    try {
-      // The type of the result differs between Scalas.
-      ExecutorAllocationClient.class
-          .getMethod("decommissionExecutors", Tuple2[].class, boolean.class, boolean.class)
-          .invoke(driver.context().sc().schedulerBackend(), all, forGood, false);
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError("Cannot decommission", e);
-    }
-    Await.until(
-        "they have left",
-        PATIENCE,
-        () -> driver.liveExecutors(),
-        left -> Arrays.stream(ids).noneMatch(left::contains));
-  }
-
-  /** Those of the last shuffle come first. */
-  private static Set<String> owners(Driver driver) {
-    return driver.shuffleIds().stream()
-        .sorted(Comparator.reverseOrder())
-        .flatMap(
-            id -> Arrays.stream(driver.tracker().shuffleStatuses().get(id).get().mapStatuses()))
-        .map(MapStatus::location)
-        .map(BlockManagerId::executorId)
-        .collect(Collectors.toCollection(LinkedHashSet::new));
+    return Elastic.measureOnAnyExecutors(driver, same -> Pairs.digest(shuffled));
   }
 
   /** The reader kills the other executor, once a get has brought the start of a block. */

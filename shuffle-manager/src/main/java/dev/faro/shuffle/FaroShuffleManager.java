@@ -13,6 +13,8 @@ import dev.faro.shuffle.fetch.ReadTask;
 import dev.faro.shuffle.monitor.Monitor;
 import dev.faro.shuffle.ops.Counter;
 import dev.faro.shuffle.ops.Notices;
+import dev.faro.shuffle.rapids.ExchangeRoutes;
+import dev.faro.shuffle.rapids.GpuReserve;
 import dev.faro.shuffle.read.Decoder;
 import dev.faro.shuffle.read.FaroReader;
 import dev.faro.shuffle.serve.FaroResolver;
@@ -68,6 +70,8 @@ public final class FaroShuffleManager extends SortShuffleManager {
     fallback = new FallbackPolicy(conf, JobSettings::get, SortShuffleManager.class);
     resolver = FaroResolver.around(super.shuffleBlockResolver(), this::store);
     DeviceHeap.lookIn(() -> conf.memory().wantsGpu() ? node().deviceHeap() : null);
+    ExchangeRoutes.logTo(notices);
+    GpuReserve.addTo(sparkConf, conf.memory(), notices);
   }
 
   /**
@@ -149,21 +153,31 @@ public final class FaroShuffleManager extends SortShuffleManager {
       int endPartition,
       TaskContext context,
       ShuffleReadMetricsReporter metrics) {
-    if (!FaroHandle.isFaros(handle)) {
-      return super.getReader(
-          handle, startMap, endMap, startPartition, endPartition, context, metrics);
+    ShuffleDependency<K, Object, C> dependency;
+    ShuffleReader<K, C> reader;
+    if (FaroHandle.isFaros(handle)) {
+      dependency = FaroHandle.dependencyOf(handle);
+      int partitions = dependency.partitioner().numPartitions();
+      Listing blocks =
+          new Listing(
+              handle.shuffleId(), partitions, startMap, endMap, startPartition, endPartition);
+      reader = reader(dependency, new ReadTask(node().routes(), blocks, context, metrics));
+    } else {
+      reader =
+          super.getReader(handle, startMap, endMap, startPartition, endPartition, context, metrics);
+      dependency = FaroHandle.dependencyOf(handle);
     }
-    ShuffleDependency<K, Object, C> dependency = FaroHandle.dependencyOf(handle);
-    int partitions = dependency.partitioner().numPartitions();
-    Listing blocks =
-        new Listing(handle.shuffleId(), partitions, startMap, endMap, startPartition, endPartition);
+    return DevicePath.assembling(dependency, reader, conf.memory(), context);
+  }
+
+  private <K, C> ShuffleReader<K, C> reader(
+      ShuffleDependency<K, Object, C> dependency, ReadTask task) {
     Serializer serializer = serializers.of(dependency);
     Decoder decoder =
         DevicePath.serves(dependency, conf)
             ? DevicePath.decoder(dependency)
             : Decoder.deserializing(dependency, serializer);
-    return new FaroReader<>(
-        new ReadTask(node().routes(), blocks, context, metrics), dependency, serializer, decoder);
+    return new FaroReader<>(task, dependency, serializer, decoder);
   }
 
   private Node node() {

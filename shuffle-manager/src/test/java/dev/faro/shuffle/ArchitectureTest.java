@@ -74,6 +74,11 @@ class ArchitectureTest {
   }
 
   @Test
+  void nothingOutsideTheModuleLinksToRapids() {
+    onlyTheseUse("dev.faro.rapids.*", "com.nvidia..", "ai.rapids..");
+  }
+
+  @Test
   void jcudaIsBehindOneClass() {
     onlyTheseUse("dev.faro.memory.JCudaGpu.*", "jcuda..");
   }
@@ -85,16 +90,18 @@ class ArchitectureTest {
 
   @Test
   void theCommandsAndTheLowerModulesRunWithoutSpark() {
-    onlyTheseUse("dev.faro.shuffle.(?!cli\\.).*", "org.apache.spark..", "scala..");
+    onlyTheseUse("dev.faro.(rapids.*|shuffle.(?!cli\\.).*)", "org.apache.spark..", "scala..");
   }
 
   @Test
-  void whatDiffersBetweenSparksIsLookedUpInOnePackage() {
+  void reflectionIsOnlyForSparkRapidsAndOtherCopiesOfTheJar() {
     noClasses()
         .that()
         .resideInAPackage(SHUFFLE + ".")
         .and()
-        .resideOutsideOfPackage(SHUFFLE + "spark")
+        .resideOutsideOfPackages(SHUFFLE + "spark", SHUFFLE + "rapids")
+        .and()
+        .haveNameNotMatching(".*\\.OtherCopy.*")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(

@@ -105,7 +105,7 @@ public final class Bench {
   private Map<String, Object> describe(List<Workload> workloads) throws IOException {
     Map<String, Object> setup = new LinkedHashMap<>();
     setup.put("workloads", workloads.stream().map(Workload::name).toList());
-    setup.put("spark", arena.get(Contender.STOCK).call(SparkSession::version));
+    setup.put("spark", arena.get(Contender.FARO).call(SparkSession::version));
     setup.put("java", Runtime.version().toString());
     setup.put("machineCores", MACHINE_CORES);
     setup.put("warmups", options.warmups());
@@ -134,11 +134,17 @@ public final class Bench {
     caveats.add("CPU time of " + workload.name() + " on Faro: " + profile.shares() + ".");
   }
 
+  /** RAPIDS counts a whole batch as a record, so its bytes must show that the rows crossed. */
+  private long shuffledRecords(Measurement run) {
+    return cluster.rapids().isPresent() ? run.shuffledBytes() / Long.BYTES : run.shuffledRecords();
+  }
+
   private void measure(Workload workload) throws IOException {
-    String expected = arena.get(Contender.STOCK).call(workload::expected);
+    Contender first = options.contenders().get(0);
+    String expected = arena.get(first).call(workload::expected);
     for (Contender other : options.contenders()) {
-      if (other != Contender.STOCK) {
-        // Else stock would start with warmer code.
+      if (other != first) {
+        // Else the first would start with warmer code.
         arena.get(other).call(workload::expected);
       }
     }
@@ -154,11 +160,11 @@ public final class Bench {
           caveats.add(
               "%s on %s gave %s, not %s."
                   .formatted(workload.name(), contender.label(), run.result(), expected));
-        } else if (run.cost().shuffledRecords() < workload.records()) {
+        } else if (shuffledRecords(run.cost()) < workload.records()) {
           wrong.add(contender);
           caveats.add(
               "%s on %s shuffled only %d records."
-                  .formatted(workload.name(), contender.label(), run.cost().shuffledRecords()));
+                  .formatted(workload.name(), contender.label(), shuffledRecords(run.cost())));
         }
         if (round >= 0) {
           runs.computeIfAbsent(contender, unused -> new ArrayList<>()).add(run.cost());

@@ -38,24 +38,40 @@ record BenchOptions(
                 "--json",
                 "--join",
                 "--profile",
-                "--master"),
+                "--master",
+                "--rapids",
+                "--rapids-ucx",
+                "--gpu-memory"),
             Set.of("--no-tuned"));
+    boolean rapids = arguments.has("--rapids");
+    List<Contender> contenders = contenders(rapids, !arguments.has("--no-tuned"));
+    int executors = rapids ? 2 : Math.max(2, machineCores / 4);
     ClusterSpec cluster =
-        ClusterSpec.parse(arguments, Math.max(2, machineCores / 4), machineCores, Map.of());
+        ClusterSpec.parse(arguments, executors, machineCores, Map.of())
+            .withRapids(arguments, contenders.size());
+    if (rapids) {
+      // RAPIDS' multithreaded mode keeps a whole shuffle in that memory.
+      cluster = cluster.withDefaults(Map.of(ClusterSpec.POOL, cluster.heapMib() * 2 + "m"));
+    }
     Workloads workloads =
         new Workloads(
             cluster, arguments.count("--rows-per-core", 1, Workloads.USUAL_ROWS_PER_CORE), cache);
     return new BenchOptions(
         arguments.text("--master").map(cluster::on).orElse(cluster),
-        arguments.has("--no-tuned")
-            ? List.of(Contender.STOCK, Contender.FARO)
-            : List.of(Contender.STOCK, Contender.TUNED, Contender.FARO),
-        workloads.select(arguments.text("--workloads").orElse(Workloads.DEFAULT)),
+        contenders,
+        workloads.select(arguments.text("--workloads").orElse(workloads.defaults())),
         arguments.count("--warmups", 0, 4),
         arguments.count("--repeats", 1, 3),
         arguments.text("--json").map(Path::of),
         arguments.text("--profile").map(BenchOptions::library),
         arguments.all("--join").stream().map(Path::of).toList());
+  }
+
+  /** The first one's results are taken for the right ones. */
+  private static List<Contender> contenders(boolean rapids, boolean tuned) {
+    Contender first = rapids ? Contender.UCX : Contender.STOCK;
+    Contender second = rapids ? Contender.MULTITHREADED : Contender.TUNED;
+    return tuned ? List.of(first, second, Contender.FARO) : List.of(first, Contender.FARO);
   }
 
   private static String library(String path) {

@@ -30,7 +30,7 @@ final class Chart {
         last = each.workload();
       }
       int width = (int) (unit * each.wallOverFaro());
-      String colour = each.shuffle().equals(Contender.STOCK.label()) ? "#2563a8" : "#9dbbdc";
+      String colour = each.shuffle().equals(rivals.get(0).shuffle()) ? "#2563a8" : "#9dbbdc";
       marks.append(
           String.format(
               Locale.ROOT,

@@ -8,7 +8,10 @@ import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.SparkSession;
 
-/** One TPC-H query with broadcast joins off. Stock's answer is taken for the right one. */
+/**
+ * One TPC-H query with broadcast joins off. The first contender's answer is taken for the right
+ * one.
+ */
 record TpchQuery(TpchData data, int number) implements Workload {
   static final String PREFIX = "tpch-q";
 

@@ -21,8 +21,22 @@ import java.util.stream.Stream;
  * @param cache where generated tables are kept
  */
 record Workloads(ClusterSpec cluster, int rowsPerCore, Path cache) {
-  static final String DEFAULT = "repartition-64,repartition-200,repartition-1000";
+  private static final String DEFAULT = "repartition-64,repartition-200,repartition-1000";
   static final int USUAL_ROWS_PER_CORE = 2_000_000;
+
+  /** Under RAPIDS the GPU does the work, so sizes do not follow the number of cores. */
+  private static final long GPU_ROWS = 400_000_000;
+
+  private static final int GPU_MAPS = 32;
+  private static final int GPU_TPCH_SCALE = 30;
+
+  String defaults() {
+    return onGpu() ? "repartition-200,repartition-2000,tpch" : DEFAULT;
+  }
+
+  private boolean onGpu() {
+    return cluster.rapids().isPresent();
+  }
 
   /** Takes names with commas between them. */
   List<Workload> select(String names) {
@@ -32,21 +46,32 @@ record Workloads(ClusterSpec cluster, int rowsPerCore, Path cache) {
       if (known.containsKey(name)) {
         chosen.addAll(known.get(name));
       } else if (name.matches("repartition-[1-9][0-9]{0,4}")) {
-        chosen.add(
-            new Repartition(
-                Integer.parseInt(name.substring(name.indexOf('-') + 1)),
-                scaled(USUAL_ROWS_PER_CORE)));
+        chosen.add(repartition(name, Integer.parseInt(name.substring(name.indexOf('-') + 1))));
       } else if (name.matches(TpchQuery.PREFIX + "([1-9]|1[0-9]|2[0-2])")) {
         chosen.add(tpch(Integer.parseInt(name.substring(TpchQuery.PREFIX.length()))));
       } else {
         throw Arguments.rejected(
-            "--workloads", names, "some of " + DEFAULT + "," + String.join(",", known.keySet()));
+            "--workloads",
+            names,
+            "some of " + defaults().replace(",tpch", "") + "," + String.join(",", known.keySet()));
       }
     }
     return List.copyOf(chosen);
   }
 
+  private Workload repartition(String name, int width) {
+    return onGpu()
+        ? new Repartition(name, GPU_MAPS, width, Math.round(GPU_ROWS * share()), Map.of())
+        : new Repartition(width, scaled(USUAL_ROWS_PER_CORE));
+  }
+
   private Map<String, List<Workload>> known() {
+    Map<String, List<Workload>> known = onGpu() ? new LinkedHashMap<>() : withoutRapids();
+    known.put("tpch", TpchQueries.ALL.stream().map(this::tpch).toList());
+    return known;
+  }
+
+  private Map<String, List<Workload>> withoutRapids() {
     long rows = scaled(USUAL_ROWS_PER_CORE);
     long wideBytes = scaled(1 << 30);
     int cores = cluster.totalCores();
@@ -81,13 +106,17 @@ record Workloads(ClusterSpec cluster, int rowsPerCore, Path cache) {
             new DeviceBlocks("device-1m", 1 << 20, cores),
             new DeviceBlocks("device-16m", 16 << 20, cores))
         .forEach(workload -> known.put(workload.name(), List.of(workload)));
-    known.put("tpch", TpchQueries.ALL.stream().map(this::tpch).toList());
     return known;
   }
 
   /** Scale 2 on 16 cores. */
   private Workload tpch(int query) {
-    return new TpchQuery(TpchData.under(cache, Math.max(10, scaled(125)) / 1000.0), query);
+    long thousandths = onGpu() ? Math.round(1000 * GPU_TPCH_SCALE * share()) : scaled(125);
+    return new TpchQuery(TpchData.under(cache, Math.max(10, thousandths) / 1000.0), query);
+  }
+
+  private double share() {
+    return (double) rowsPerCore / USUAL_ROWS_PER_CORE;
   }
 
   private long scaled(long perCore) {

@@ -42,6 +42,9 @@ public final class Caveats {
     if (counters.getOrDefault("fallback.shuffles", 0L) > 0) {
       lines.add("Fallback: Faro handed shuffles to the sort shuffle; their times are not Faro's.");
     }
+    if (counters.getOrDefault("fallback.rapids", 0L) > 0) {
+      lines.add("Fallback: some of RAPIDS' exchanges went through host memory; the log says why.");
+    }
     long evicted = counters.getOrDefault("evict.bytes", 0L);
     if (evicted > 0) {
       lines.add("Faro's pool filled, and " + Table.bytes(evicted) + " moved to a slower tier.");

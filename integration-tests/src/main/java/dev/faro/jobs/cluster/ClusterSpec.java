@@ -4,6 +4,7 @@ import dev.faro.jobs.cli.Arguments;
 import dev.faro.jobs.cli.CommandException;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -15,8 +16,10 @@ import org.apache.spark.network.util.JavaUtils;
  *
  * @param heapMib the heap of one of Faro's executors
  * @param conf Spark settings for every contender
+ * @param rapids present if every contender runs its SQL on the GPU
  */
-public record ClusterSpec(int executors, int cores, long heapMib, Map<String, String> conf) {
+public record ClusterSpec(
+    int executors, int cores, long heapMib, Map<String, String> conf, Optional<RapidsSpec> rapids) {
   static final String MASTER = "spark.master";
   public static final String POOL = "spark.shuffle.faro.host.size";
   private static final Map<String, String> RESERVED =
@@ -26,6 +29,10 @@ public record ClusterSpec(int executors, int cores, long heapMib, Map<String, St
           "spark.executor.instances", "use --executors",
           "spark.executor.cores", "use --cores",
           "spark.executor.memory", "use --memory");
+
+  public ClusterSpec(int executors, int cores, long heapMib, Map<String, String> conf) {
+    this(executors, cores, heapMib, conf, Optional.empty());
+  }
 
   /** Returns the options that {@link #parse} reads, and a command's own. */
   public static Set<String> optionsAnd(String... others) {
@@ -61,6 +68,19 @@ public record ClusterSpec(int executors, int cores, long heapMib, Map<String, St
     return new ClusterSpec(executors, cores, heapMib, conf);
   }
 
+  /** Reads the options of RAPIDS, for so many contenders. Without them, returns this. */
+  public ClusterSpec withRapids(Arguments arguments, int contenders) {
+    Optional<String> jar = arguments.text("--rapids");
+    if (jar.isEmpty()) {
+      if (arguments.has("--gpu-memory") || arguments.has("--rapids-ucx")) {
+        throw new CommandException("--gpu-memory and --rapids-ucx need --rapids");
+      }
+      return this;
+    }
+    RapidsSpec spec = RapidsSpec.parse(arguments, jar.get(), contenders * executors);
+    return new ClusterSpec(executors, cores, heapMib, conf, Optional.of(spec));
+  }
+
   /** Returns the same executors on a cluster, in place of this machine. */
   public ClusterSpec on(String master) {
     return withDefaults(Map.of(MASTER, master));
@@ -73,7 +93,7 @@ public record ClusterSpec(int executors, int cores, long heapMib, Map<String, St
   public ClusterSpec withDefaults(Map<String, String> defaults) {
     Map<String, String> all = new TreeMap<>(defaults);
     all.putAll(conf);
-    return new ClusterSpec(executors, cores, heapMib, all);
+    return new ClusterSpec(executors, cores, heapMib, all, rapids);
   }
 
   public int totalCores() {
@@ -87,6 +107,17 @@ public record ClusterSpec(int executors, int cores, long heapMib, Map<String, St
 
   /** Says what each contender gets, in a sentence. */
   public String describe() {
+    if (rapids.isPresent()) {
+      return String.format(
+          Locale.ROOT,
+          "Executors: %d x %d cores, each with %d MiB of heap, %d MiB more of host memory and %d"
+              + " MiB of GPU memory",
+          executors,
+          cores,
+          heapMib,
+          RapidsSpec.offHeapMib(this),
+          rapids.get().gpuMib());
+    }
     return String.format(
         Locale.ROOT,
         "Executors: %d x %d core%s, each with %d MiB (stock: all heap; Faro: %d heap + %d host"
@@ -99,7 +130,7 @@ public record ClusterSpec(int executors, int cores, long heapMib, Map<String, St
         poolMib());
   }
 
-  private static long mebibytes(String name, String size) {
+  static long mebibytes(String name, String size) {
     try {
       return JavaUtils.byteStringAsBytes(size) >> 20;
     } catch (IllegalArgumentException e) {

@@ -10,6 +10,10 @@ public enum Contender {
   STOCK,
   /** The sort shuffle with no file per block, no compression and its files in memory. */
   TUNED,
+  /** RAPIDS' own shuffle through host memory, at its best. */
+  MULTITHREADED,
+  /** RAPIDS' own shuffle from GPU to GPU. */
+  UCX,
   FARO;
 
   /** Where {@link #TUNED} keeps its files. */
@@ -39,16 +43,26 @@ public enum Contender {
     settings.put("spark.driver.memory", "2g");
     // This is the default everywhere but in local-cluster mode, where stock would lose by it.
     settings.put("spark.shuffle.readHostLocalDisk", "true");
-    settings.putAll(cluster.conf());
+    cluster.rapids().ifPresent(rapids -> settings.putAll(rapids.settings(this, cluster)));
+    cluster
+        .conf()
+        .forEach(
+            (key, value) ->
+                settings.merge(
+                    key,
+                    value,
+                    (own, given) -> key.endsWith("ClassPath") ? own + ":" + given : given));
 
-    long heapMib = cluster.heapMib() + (this == FARO ? 0 : cluster.poolMib());
+    // RAPIDS keeps its shuffles off the heap, and gets the same memory as Faro there.
+    boolean poolAsHeap = this != FARO && cluster.rapids().isEmpty();
+    long heapMib = cluster.heapMib() + (poolAsHeap ? cluster.poolMib() : 0);
     if (!cluster.isOnThisMachine()) {
       settings.put("spark.cores.max", Integer.toString(cluster.totalCores()));
       // YARN and Kubernetes count Faro's pool only if they are told of it.
       long overheadMib = Math.max(384, (cluster.heapMib() + cluster.poolMib()) / 10);
       settings.putIfAbsent(
           "spark.executor.memoryOverhead",
-          overheadMib + (this == FARO ? cluster.poolMib() : 0) + "m");
+          overheadMib + (poolAsHeap ? 0 : offHeapMib(cluster)) + "m");
     }
     settings.putIfAbsent(
         ClusterSpec.MASTER,
@@ -57,7 +71,7 @@ public enum Contender {
     settings.put("spark.executor.cores", Integer.toString(cluster.cores()));
     settings.put("spark.executor.memory", heapMib + "m");
     settings.put("spark.dynamicAllocation.enabled", "false");
-    settings.put("spark.shuffle.manager", this == FARO ? FARO_MANAGER : "sort");
+    settings.put("spark.shuffle.manager", manager());
     if (this == TUNED) {
       settings.put("spark.shuffle.sort.bypassMergeThreshold", "0");
       settings.put("spark.shuffle.compress", "false");
@@ -67,5 +81,17 @@ public enum Contender {
       settings.putIfAbsent(ClusterSpec.POOL, cluster.poolMib() + "m");
     }
     return settings;
+  }
+
+  private static long offHeapMib(ClusterSpec cluster) {
+    return cluster.rapids().isPresent() ? RapidsSpec.offHeapMib(cluster) : cluster.poolMib();
+  }
+
+  private String manager() {
+    return switch (this) {
+      case STOCK, TUNED -> "sort";
+      case MULTITHREADED, UCX -> RapidsSpec.ownShuffleManager();
+      case FARO -> FARO_MANAGER;
+    };
   }
 }

@@ -32,9 +32,11 @@ final class SubmitCommand {
     }
 
     Map<String, String> settings = new TreeMap<>(given);
+    // Faro and RAPIDS each hold a jucx, and each contender must run on its own.
+    boolean faro = Contender.FARO_MANAGER.equals(given.get("spark.shuffle.manager"));
     for (String key : List.of("spark.driver.extraClassPath", "spark.executor.extraClassPath")) {
       String jars = installed.faroJar() + ":" + installed.jobsJar();
-      settings.merge(key, jars, (theirs, ours) -> ours + ":" + theirs);
+      settings.merge(key, jars, (theirs, ours) -> faro ? ours + ":" + theirs : theirs + ":" + ours);
     }
     settings.putIfAbsent("spark.ui.enabled", "false");
     settings.putIfAbsent("spark.sql.warehouse.dir", home.resolve("warehouse").toString());
@@ -56,6 +58,9 @@ final class SubmitCommand {
     if (settings.getOrDefault(ClusterSpec.MASTER, "local").startsWith("local")) {
       // Every JVM is on this machine, so none has a reason to listen on the network.
       environment.put("SPARK_LOCAL_IP", "127.0.0.1");
+      if ("UCX".equals(settings.get("spark.rapids.shuffle.mode"))) {
+        environment.put("UCX_NET_DEVICES", "lo");
+      }
     }
     if (settings.containsKey("spark.local.dir")) {
       environment.remove("SPARK_LOCAL_DIRS");

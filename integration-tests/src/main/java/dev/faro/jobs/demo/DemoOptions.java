@@ -30,10 +30,17 @@ record DemoOptions(ClusterSpec cluster, Source source, int repeats) {
     Arguments arguments =
         new Arguments(
             words,
-            ClusterSpec.optionsAnd("--scale", "--queries", "--input", "--sql", "--repeats"),
+            ClusterSpec.optionsAnd(
+                "--scale",
+                "--queries",
+                "--input",
+                "--sql",
+                "--repeats",
+                "--rapids",
+                "--gpu-memory"),
             Set.of());
     return new DemoOptions(
-        ClusterSpec.parse(arguments, 2, machineCores, DEFAULTS),
+        ClusterSpec.parse(arguments, 2, machineCores, DEFAULTS).withRapids(arguments, 2),
         source(arguments),
         arguments.count("--repeats", 1, 2));
   }

@@ -29,6 +29,8 @@ import org.apache.spark.sql.types.StructType;
 
 /** The eight tables at one scale, as Parquet in a folder that later runs reuse. */
 public record TpchData(String folder, double scale) implements Serializable {
+  private static final int MAX_FILES = 64;
+
   public static TpchData under(Path cache, double scale) {
     String name = "scale-" + BigDecimal.valueOf(scale).stripTrailingZeros().toPlainString();
     return new TpchData(cache.resolve("tpch").resolve(name).toString(), scale);
@@ -72,7 +74,10 @@ public record TpchData(String folder, double scale) implements Serializable {
       for (TpchTable<?> table : TpchTable.getTables()) {
         String name = table.getTableName();
         // The number of files follows the scale alone, so that all machines get the same data.
-        int parts = name.matches("nation|region") ? 1 : (int) Math.max(2, Math.ceil(16 * scale));
+        int parts =
+            name.matches("nation|region")
+                ? 1
+                : Math.min(MAX_FILES, (int) Math.max(2, Math.ceil(16 * scale)));
         JavaRDD<Row> rows =
             JavaSparkContext.fromSparkContext(spark.sparkContext())
                 .parallelize(IntStream.rangeClosed(1, parts).boxed().toList(), parts)

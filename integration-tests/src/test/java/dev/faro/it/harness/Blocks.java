@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.spark.Partition;
@@ -29,6 +30,9 @@ import scala.Tuple2;
  */
 public record Blocks(long seed, List<Long> lengths, Source source, boolean ownAllocator)
     implements Serializable {
+  /** What {@link #own} has allocated in this JVM, and is not yet closed. */
+  public static final AtomicLong OWN_BYTES = new AtomicLong();
+
   private static final int MAPS = 2;
   private static final int REDUCERS = 2;
   private static final int CHUNK_BYTES = 1 << 20;
@@ -160,7 +164,14 @@ public record Blocks(long seed, List<Long> lengths, Source source, boolean ownAl
   public static DeviceBlock own(long length) {
     try {
       long address = TestGpu.get().allocateDevice(length);
-      return DeviceBlock.wrap(address, length, () -> TestGpu.get().free(address));
+      OWN_BYTES.addAndGet(length);
+      return DeviceBlock.wrap(
+          address,
+          length,
+          () -> {
+            OWN_BYTES.addAndGet(-length);
+            TestGpu.get().free(address);
+          });
     } catch (MemoryException e) {
       throw new UncheckedIOException(e);
     }

@@ -8,6 +8,8 @@ import java.util.function.Consumer;
 /** A Spark release that the jar is tested on. Only -Pmatrix lays out those between the ends. */
 public enum Spark {
   V3_5("3.5", "2.12"),
+  /** The newest 3.5 that RAPIDS supports. Only -Prapids lays it out. */
+  V3_5_9("3.5.9", "2.13"),
   V4_0("4.0", "2.13"),
   V4_1("4.1", "2.13"),
   V4_2("4.2", "2.13"),
@@ -72,7 +74,7 @@ public enum Spark {
 
   /** From 4.0 on, executors fetch {@code --jars} before they build the shuffle manager. */
   boolean needsExecutorClassPath() {
-    return this == V3_5;
+    return version.startsWith("3.");
   }
 
   private DriverProcess driver(String role) {

@@ -194,7 +194,7 @@ final class SparkHome {
   }
 
   /** Jobs are lambdas of test classes, which load only beside the libraries that they name. */
-  private static String testClassPath() {
+  static String testClassPath() {
     return Stream.of(SparkHome.class, Assertions.class, TestAbortedException.class)
         .map(type -> origin(type).toString())
         .collect(joining(":"));

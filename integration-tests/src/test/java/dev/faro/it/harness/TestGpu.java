@@ -36,11 +36,33 @@ public final class TestGpu implements CudaDriver {
 
   private final CudaDriver real =
       Files.exists(Path.of("/dev/nvidiactl")) ? JCudaGpu.open(0, scratch()) : null;
-  private final ConcurrentSkipListMap<Long, Long> fake = new ConcurrentSkipListMap<>();
+  private final ConcurrentSkipListMap<Long, Long> fake = Allocations.ofThisJvm();
 
   private final ThreadLocal<List<Runnable>> queuedCopies = ThreadLocal.withInitial(ArrayList::new);
 
   public TestGpu() throws MemoryException {}
+
+  /** The stand-in's memory. Copies of this class in other class loaders share it, as on a card. */
+  public static final class Allocations {
+    public static final ConcurrentSkipListMap<Long, Long> LENGTHS = new ConcurrentSkipListMap<>();
+
+    private Allocations() {}
+
+    @SuppressWarnings("unchecked")
+    static ConcurrentSkipListMap<Long, Long> ofThisJvm() {
+      try {
+        Class<?> shared = ClassLoader.getSystemClassLoader().loadClass(Allocations.class.getName());
+        return (ConcurrentSkipListMap<Long, Long>) shared.getField("LENGTHS").get(null);
+      } catch (ReflectiveOperationException e) {
+        throw new LinkageError("The tests' classes are not on the executor's class path", e);
+      }
+    }
+  }
+
+  /** Like {@link #in}, where the tests' classes are otherwise only in the application's jar. */
+  public static Setup besideApplication(Setup setup) {
+    return in(setup).add("spark.executor.extraClassPath", ":", SparkHome.testClassPath());
+  }
 
   /** Gives executors this driver. */
   public static Setup in(Setup setup) {

@@ -1,7 +1,7 @@
 package dev.faro.it.rapids;
 
+import dev.faro.it.harness.RapidsCluster;
 import dev.faro.it.harness.Shell;
-import dev.faro.it.harness.Suite;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,7 +16,7 @@ final class RapidsJar {
   private RapidsJar() {}
 
   static Path path() {
-    return Suite.path("faro.target").resolve("rapids/rapids-4-spark_2.13.jar");
+    return RapidsCluster.jar();
   }
 
   /** Unpacks the folders, and returns the class path of the jar and of them. */

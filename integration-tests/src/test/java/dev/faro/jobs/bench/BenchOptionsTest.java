@@ -12,7 +12,8 @@ class BenchOptionsTest {
   @Test
   void byDefaultAllThreeRunTheRepartitionsThreeTimes() {
     BenchOptions options = BenchOptions.parse(List.of(), 16, Path.of("cache"));
-    assertThat(options.contenders()).containsExactly(Contender.values());
+    assertThat(options.contenders())
+        .containsExactly(Contender.STOCK, Contender.TUNED, Contender.FARO);
     assertThat(options.repeats()).isEqualTo(3);
     assertThat(options.workloads())
         .containsExactly(

@@ -6,6 +6,7 @@ import java.util.Optional;
 import java.util.Properties;
 import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
+import org.apache.spark.package$;
 import org.apache.spark.util.Utils;
 import scala.Tuple2;
 
@@ -46,7 +47,24 @@ public final class SettingWarnings {
         .sorted()
         .forEach(key -> misspelt(key).ifPresent(warnings::add));
     warnings.addAll(Accelerator.warnings(conf));
+    boolean cameByJars = getClass().getClassLoader() != SparkConf.class.getClassLoader();
+    missingClassPath(package$.MODULE$.SPARK_VERSION(), cameByJars).ifPresent(warnings::add);
     return warnings;
+  }
+
+  /** Spark 3's executors build the shuffle manager before they fetch the application's jars. */
+  Optional<String> missingClassPath(String sparkVersion, boolean cameByJars) {
+    String master = conf.get("spark.master", "local");
+    boolean hasExecutors = !master.startsWith("local") || master.startsWith("local-cluster");
+    return sparkVersion.startsWith("3.")
+            && cameByJars
+            && hasExecutors
+            && conf.get("spark.executor.extraClassPath", "").isBlank()
+        ? Optional.of(
+            "needs its jar on the executors' class path under Spark 3.5, where --jars is not"
+                + " enough; add the jar to spark.executor.extraClassPath, or to $SPARK_HOME/jars on"
+                + " each host.")
+        : Optional.empty();
   }
 
   /** Returns those that depend on this executor's machine. */

@@ -23,6 +23,7 @@ final class Batch implements AutoCloseable {
   private final ReceiveMemory memory;
   private final Deque<Pair> pairs = new ArrayDeque<>();
   private @Nullable BodyTransfer transfer;
+  private long unpooledBytes;
 
   record Pair(Description description, DeviceBlock block) {}
 
@@ -53,7 +54,9 @@ final class Batch implements AutoCloseable {
         DeviceBlock block = withoutFetching(range, memory.isFaros() && shared == null);
         if (block == null) {
           block =
-              shared == null ? memory.allocate(range.length()) : shared.slice(offset, range.length());
+              shared == null
+                  ? memory.allocate(range.length())
+                  : shared.slice(offset, range.length());
           offset += padded(range.length());
           Target target =
               new Target(MemoryKind.DEVICE, block.address(), range.length(), block.backing.slab);
@@ -62,6 +65,11 @@ final class Batch implements AutoCloseable {
         pairs.add(new Pair(description, block.withMetadata(description.metadata())));
       }
     }
+    unpooledBytes =
+        wants.stream()
+            .filter(want -> want.target().slab() == null)
+            .mapToLong(want -> want.target().length())
+            .sum();
     if (!wants.isEmpty()) {
       transfer = bodies.fetch(wants, DeviceHeap.current().gpu);
     }
@@ -104,6 +112,11 @@ final class Batch implements AutoCloseable {
     Target target =
         new Target(MemoryKind.DEVICE, last.target().address(), length, last.target().slab());
     wants.set(wants.size() - 1, new Want(last.range().part(0, length), target));
+  }
+
+  /** How much of it arrives in the task's own memory, or in memory beyond Faro's pools. */
+  long unpooledBytes() {
+    return unpooledBytes;
   }
 
   boolean isEmpty() {

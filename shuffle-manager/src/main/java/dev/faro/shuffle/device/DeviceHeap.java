@@ -60,7 +60,9 @@ public final class DeviceHeap {
       SparkEnv spark = SparkEnv.get();
       long cap =
           SPARE_BYTES_PER_CORE
-              * (spark == null ? cores : spark.conf().getInt("spark.executor.cores", cores));
+              * (spark == null
+                  ? cores
+                  : Integer.parseInt(spark.conf().get("spark.executor.cores", "" + cores).trim()));
       Pool spare =
           new Pool(
               new GpuMemory(gpu, MemoryKind.DEVICE),

@@ -12,6 +12,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.spark.TaskContext;
 import org.jspecify.annotations.Nullable;
 import scala.Product2;
@@ -21,6 +22,9 @@ import scala.Tuple2;
  * A reader's device blocks, in batches whose bytes travel while an earlier one is consumed. The
  * lock keeps the task's completion listener from a batch that is in use.
  *
+ * <p>Faro's pools have caps. In any other memory, a task's readers share one reader's budget, and
+ * past it each fetches only the block that it is asked for.
+ *
  * <p>A caller may retry after a failed allocation, and then gets every block. Any other failure is
  * thrown again by every later call.
  */
@@ -29,6 +33,7 @@ final class DeviceRecords extends Records {
   private final Bodies bodies;
   private final ReceiveMemory memory;
   private final TaskContext context;
+  private final AtomicLong unpooledBytes;
   private final Deque<Batch> batches = new ArrayDeque<>();
 
   /** The blocks of the next batch. They stay here until it has started. */
@@ -46,6 +51,7 @@ final class DeviceRecords extends Records {
     this.bodies = bodies;
     this.memory = memory;
     this.context = task.context;
+    this.unpooledBytes = TaskScope.unpooledBytes(context);
   }
 
   @Override
@@ -57,11 +63,18 @@ final class DeviceRecords extends Records {
       return false;
     }
     if (!batches.isEmpty() && batches.element().isEmpty()) {
-      batches.remove();
+      unpooledBytes.addAndGet(-batches.remove().unpooledBytes());
     }
     while (batches.size() < 2 && (!unstarted.isEmpty() || chooseBatch())) {
-      batches.add(Batch.start(bodies, unstarted, memory));
-      unstarted.clear();
+      boolean withinBudget = unpooledBytes.get() < bodies.budgetBytes();
+      if (!withinBudget && !batches.isEmpty()) {
+        break;
+      }
+      List<Description> blocks = withinBudget ? unstarted : unstarted.subList(0, 1);
+      Batch batch = Batch.start(bodies, blocks, memory);
+      batches.add(batch);
+      unpooledBytes.addAndGet(batch.unpooledBytes());
+      blocks.clear();
     }
     return !batches.isEmpty();
   }

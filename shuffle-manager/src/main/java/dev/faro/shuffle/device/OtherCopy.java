@@ -2,11 +2,11 @@ package dev.faro.shuffle.device;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.faro.shuffle.spark.RunningManager;
 import dev.faro.shuffle.spark.Sparks;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
-import org.apache.spark.SparkEnv;
 import org.apache.spark.serializer.Serializer;
 import org.jspecify.annotations.Nullable;
 
@@ -77,13 +77,13 @@ final class OtherCopy {
 
   /** Returns the copy that holds the running shuffle manager, unless it is this one or none. */
   static @Nullable OtherCopy ofManager() {
-    SparkEnv env = SparkEnv.get();
-    Object manager = env == null ? null : env.shuffleManager();
-    return manager != null
-            && manager.getClass().getName().equals(MANAGER)
-            && manager.getClass().getClassLoader() != OtherCopy.class.getClassLoader()
-        ? of(manager.getClass())
-        : null;
+    // A copy that was relocated to another package shares no class with this one.
+    return RunningManager.find()
+        .<Class<?>>map(Object::getClass)
+        .filter(type -> type.getName().equals(MANAGER))
+        .filter(type -> type.getClassLoader() != OtherCopy.class.getClassLoader())
+        .map(OtherCopy::of)
+        .orElse(null);
   }
 
   /** Whether this is a device block of another copy. */
@@ -118,7 +118,9 @@ final class OtherCopy {
     return (stream == null ? ours : ours.writtenOn(stream)).withMetadata(bytes);
   }
 
-  /** Takes over one of this copy's blocks. One that their allocator supplied goes back as it was. */
+  /**
+   * Takes over one of this copy's blocks. One that their allocator supplied goes back as it was.
+   */
   Object toTheirs(DeviceBlock ours) {
     Object theirs = ours.memoryOwner();
     if (!blockClass.isInstance(theirs)) {
@@ -151,8 +153,7 @@ final class OtherCopy {
   }
 
   private static Object call(Method method, @Nullable Object target, Object... arguments) {
-    return requireNonNull(
-        callNullable(method, target, arguments), () -> method + " returned null");
+    return requireNonNull(callNullable(method, target, arguments), () -> method + " returned null");
   }
 
   private static @Nullable Object callNullable(

@@ -5,6 +5,7 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.spark.TaskContext;
 import org.apache.spark.util.TaskCompletionListener;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,7 @@ final class TaskScope {
   private static final Map<TaskContext, TaskScope> OPEN = new ConcurrentHashMap<>();
 
   private final Set<Backing> given = new HashSet<>();
+  private final AtomicLong unpooledBytes = new AtomicLong();
   private int sweepAt = 64;
 
   private TaskScope() {}
@@ -34,13 +36,23 @@ final class TaskScope {
 
   private static DeviceBlock closeAtEnd(DeviceBlock block, @Nullable TaskContext task) {
     if (task != null) {
-      boolean first = !OPEN.containsKey(task);
-      OPEN.computeIfAbsent(task, same -> new TaskScope()).add(block.backing);
-      if (first) {
-        task.addTaskCompletionListener((TaskCompletionListener) ended -> end(task));
-      }
+      of(task).add(block.backing);
     }
     return block;
+  }
+
+  /** Counts what all of a task's readers have fetched ahead into memory outside Faro's pools. */
+  static AtomicLong unpooledBytes(TaskContext task) {
+    return of(task).unpooledBytes;
+  }
+
+  private static TaskScope of(TaskContext task) {
+    boolean first = !OPEN.containsKey(task);
+    TaskScope scope = OPEN.computeIfAbsent(task, same -> new TaskScope());
+    if (first) {
+      task.addTaskCompletionListener((TaskCompletionListener) ended -> end(task));
+    }
+    return scope;
   }
 
   private synchronized void add(Backing backing) {

@@ -36,6 +36,8 @@ public enum Counter {
   USED_DISK("disk.usedBytes"),
   REGISTRATIONS("pool.registrations"),
   LEASES("leases.open"),
+  RAPIDS_EXCHANGES("rapids.exchanges"),
+  FALLBACK_RAPIDS("fallback.rapids"),
   FALLBACK_SHUFFLES("fallback.shuffles"),
   FALLBACK_UCX("fallback.ucx"),
   FALLBACK_GPU("fallback.gpu"),

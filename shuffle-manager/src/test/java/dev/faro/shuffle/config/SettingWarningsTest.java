@@ -26,6 +26,21 @@ class SettingWarningsTest {
     return new SettingWarnings(new SparkConf(false).set(key, value));
   }
 
+  @Test
+  void spark3sExecutorsNeedTheJarOnTheirClassPath() {
+    SparkConf yarn = new SparkConf(false).set("spark.master", "yarn");
+    SettingWarnings warnings = new SettingWarnings(yarn);
+
+    assertThat(warnings.missingClassPath("3.5.9", /* cameByJars= */ true))
+        .get(STRING)
+        .contains("spark.executor.extraClassPath");
+    assertThat(warnings.missingClassPath("3.5.9", /* cameByJars= */ false)).isEmpty();
+    assertThat(warnings.missingClassPath("4.0.4", /* cameByJars= */ true)).isEmpty();
+    assertThat(with("spark.master", "local[2]").missingClassPath("3.5.9", true)).isEmpty();
+    yarn.set("spark.executor.extraClassPath", "faro-shuffle.jar");
+    assertThat(new SettingWarnings(yarn).missingClassPath("3.5.9", true)).isEmpty();
+  }
+
   @ParameterizedTest
   @CsvSource({
     "host.size, 4096, 4.0 KiB, 4096m",

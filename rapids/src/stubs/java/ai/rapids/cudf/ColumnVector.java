@@ -1,0 +1,5 @@
+package ai.rapids.cudf;
+
+public abstract class ColumnVector {
+  public native long getNullCount();
+}

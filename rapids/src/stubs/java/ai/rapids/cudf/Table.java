@@ -1,0 +1,8 @@
+package ai.rapids.cudf;
+
+public final class Table implements AutoCloseable {
+  public Table(ColumnVector... columns) {}
+
+  @Override
+  public native void close();
+}

@@ -1,0 +1,5 @@
+package com.nvidia.spark.rapids;
+
+public abstract class GpuBindReferences$ {
+  public static GpuBindReferences$ MODULE$;
+}

@@ -1,0 +1,3 @@
+package com.nvidia.spark.rapids;
+
+public interface GpuPartitioning {}

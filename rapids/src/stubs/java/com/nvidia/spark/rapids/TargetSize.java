@@ -1,0 +1,5 @@
+package com.nvidia.spark.rapids;
+
+public class TargetSize extends CoalesceGoal {
+  public TargetSize(long bytes) {}
+}

@@ -1,0 +1,34 @@
+package dev.faro.shuffle.rapids;
+
+import dev.faro.shuffle.ops.Counter;
+import dev.faro.shuffle.ops.Notices;
+
+/** On the driver, counts and logs which way each of RAPIDS' exchanges goes. */
+public final class ExchangeRoutes {
+  private static volatile Notices notices = new Notices();
+
+  private ExchangeRoutes() {}
+
+  /** Takes the running manager's log, in which each reason appears once. */
+  public static void logTo(Notices managers) {
+    notices = managers;
+  }
+
+  public static void staysOnGpu() {
+    Counter.RAPIDS_EXCHANGES.add(1);
+  }
+
+  public static void goesThroughHost(String reason) {
+    Counter.FALLBACK_RAPIDS.add(1);
+    notices.inform(
+        ExchangeRoutes.class + reason,
+        "sends a RAPIDS exchange through host memory, because " + reason);
+  }
+
+  public static void runsOnCpu() {
+    notices.inform(
+        ExchangeRoutes.class,
+        "shuffles an exchange as rows, because RAPIDS left it on the CPU;"
+            + " spark.rapids.sql.explain=NOT_ON_GPU says why");
+  }
+}
