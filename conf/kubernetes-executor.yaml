@@ -3,6 +3,7 @@ apiVersion: v1
 kind: Pod
 spec:
   # Shared memory and CUDA IPC between the pods of a node. This weakens their isolation.
+  # Both are needed: with only one, the pods use TCP.
   # /dev/shm holds only message queues, so its size need not follow host.size.
   hostIPC: true
   hostPID: true

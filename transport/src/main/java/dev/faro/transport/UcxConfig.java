@@ -50,10 +50,11 @@ final class UcxConfig {
       // The CUDA module initialises the driver, which takes seconds on some hosts.
       config.put("MODULES", "^cuda");
     }
-    if (seesOtherNetworks) {
-      // Messages then take TCP, and gets still cma and CUDA IPC.
-      config.put("TLS", "^posix,sysv");
-    }
+    // sysv connects within an IPC namespace, and then takes a peer in another PID namespace for
+    // dead
+    // (uct_ep_keepalive_init). posix checks both. Without it too, messages take TCP, and gets still
+    // take cma and CUDA IPC.
+    config.put("TLS", seesOtherNetworks ? "^posix,sysv" : "^sysv");
     config.keySet().removeIf(key -> environment.containsKey("UCX_" + key));
     if (gpu) {
       // UCX takes what its cache has not seen for host memory, whatever type a get names, and would
@@ -61,7 +62,7 @@ final class UcxConfig {
       config.put("MEMTYPE_CACHE", "n");
     }
     if (networkDevices.isEmpty()) {
-      // No variable may open a port here. System V segments would admit the user's whole group.
+      // No variable may open a port here.
       config.put("TLS", gpu ? "self,posix,cma,cuda" : "self,posix,cma");
     }
     return config;

@@ -32,6 +32,12 @@ class UcxConfigTest {
   }
 
   @Test
+  void neverChoosesSystemVSharedMemory() {
+    assertThat(UcxConfig.of(List.of("lo"), null, false, false, Map.of()))
+        .containsEntry("TLS", "^sysv");
+  }
+
+  @Test
   void sendsNoMessagesBySharedMemoryToOtherNetworkNamespaces() {
     assertThat(UcxConfig.of(List.of("lo"), null, false, true, Map.of()))
         .containsEntry("TLS", "^posix,sysv");

@@ -9,7 +9,11 @@ public enum Hosts {
   /** Each has its own network namespace, and they still share memory. */
   WIRED,
   /** Each has its own PID and IPC namespaces, 64 MiB of shared memory and 64 KiB to lock. */
-  CONTAINERS;
+  CONTAINERS,
+  /** Each has its own PID namespace, as pods have with hostIPC and hostNetwork but no hostPID. */
+  SHARED_IPC,
+  /** Each has its own PID and network namespaces, as pods have with hostIPC alone. */
+  WIRED_SHARED_IPC;
 
   /** The driver's, in a namespace that leads nowhere else. */
   static final String HUB_ADDRESS = "10.77.0.1";

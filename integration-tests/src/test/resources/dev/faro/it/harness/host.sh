@@ -14,6 +14,7 @@ if [[ -z ${HUB_PID:-} ]]; then
   export HUB_PID=$PPID
   case $FARO_TEST_HOSTS in
     CONTAINERS) exec unshare --pid --ipc --fork --kill-child --mount-proc "$0" "$@" ;;
+    SHARED_IPC) exec unshare --pid --fork --kill-child --mount-proc "$FARO_TEST_JAVA" "$@" ;;
     *) exec unshare --net --mount "$0" "$@" ;;
   esac
 fi
@@ -40,5 +41,9 @@ if [[ $FARO_TEST_HOSTS == APART ]]; then
   cat /proc/sys/kernel/random/uuid >boot_id
   mount --bind boot_id /proc/sys/kernel/random/boot_id
 fi
-words=("$@")
-exec "$FARO_TEST_JAVA" "${words[@]/#"$hub_address"/$SPARK_LOCAL_IP}"
+words=("$FARO_TEST_JAVA" "$@")
+if [[ $FARO_TEST_HOSTS == WIRED_SHARED_IPC ]]; then
+  # This comes last, since making the link needs the hub's process in sight.
+  words=(unshare --pid --fork --kill-child --mount-proc "${words[@]}")
+fi
+exec "${words[@]/#"$hub_address"/$SPARK_LOCAL_IP}"
