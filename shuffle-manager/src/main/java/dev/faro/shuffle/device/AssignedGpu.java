@@ -11,8 +11,8 @@ import org.apache.spark.resource.ResourceInformation;
 public final class AssignedGpu {
   private AssignedGpu() {}
 
-  /** {@code scratch} is a directory for native libraries. */
-  public static CudaDriver open(Path scratch) throws MemoryException {
+  /** {@code scratch} are directories for native libraries, best first. */
+  public static CudaDriver open(Path... scratch) throws MemoryException {
     TaskContext task = TaskContext.get();
     ResourceInformation assigned = task == null ? null : task.resourcesJMap().get("gpu");
     String address =
