@@ -17,9 +17,11 @@
 
   <dependencies>
     <dependency>
+      <!-- Hadoop 3.3 and 3.4 put this version on the class path, so Faro compiles against it.
+           The jar holds a newer one, which shuffle-manager/pom.xml names. -->
       <groupId>net.java.dev.jna</groupId>
       <artifactId>jna</artifactId>
-      <version>5.18.1</version>
+      <version>5.2.0</version>
     </dependency>
     <dependency>
       <groupId>org.jcuda</groupId>

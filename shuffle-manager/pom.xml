@@ -17,6 +17,13 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <!-- The version that the jar holds. The modules that call JNA compile against an older one. -->
+      <groupId>net.java.dev.jna</groupId>
+      <artifactId>jna</artifactId>
+      <version>5.18.1</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-sql_2.12</artifactId>
       <version>${spark.version}</version>
@@ -97,6 +104,10 @@
                     <include>jcuda/runtime/cudaGraphicsResource.class</include>
                     <include>jcuda/runtime/cudaStream_t.class</include>
                   </includes>
+                  <excludes>
+                    <!-- The memory module has its own. -->
+                    <exclude>jcuda/LibUtilsCuda.class</exclude>
+                  </excludes>
                 </filter>
                 <filter>
                   <artifact>org.jcuda:jcuda-natives</artifact>

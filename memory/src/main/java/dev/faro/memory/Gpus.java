@@ -13,10 +13,19 @@ public final class Gpus {
   private Gpus() {}
 
   /** After the first success every call returns the same GPU, whatever its arguments. */
-  public static synchronized CudaDriver open(int ordinal, Path scratchRoot) throws MemoryException {
+  public static synchronized CudaDriver open(int ordinal, Path... scratchRoots)
+      throws MemoryException {
     if (opened == null) {
       String standIn = System.getProperty(STAND_IN);
-      opened = standIn == null ? JCudaGpu.open(ordinal, scratchRoot) : instantiate(standIn);
+      try {
+        opened = standIn == null ? JCudaGpu.open(ordinal, scratchRoots) : instantiate(standIn);
+      } catch (LinkageError e) {
+        throw new MemoryException(
+            "the JCuda on the class path does not fit ("
+                + e
+                + "); put Faro's jar before any other that holds JCuda",
+            e);
+      }
     }
     return opened;
   }

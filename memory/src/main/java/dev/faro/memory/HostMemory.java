@@ -2,6 +2,8 @@ package dev.faro.memory;
 
 import com.sun.jna.Function;
 import com.sun.jna.Platform;
+import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -31,10 +33,11 @@ public final class HostMemory implements MemoryBackend {
   private void askForHugePages(long address, long bytes) {
     try {
       if (canAdvise && Platform.isLinux()) {
+        Jna.start(List.of());
         Function.getFunction("c", "madvise")
             .invokeInt(new Object[] {address, bytes, MADV_HUGEPAGE});
       }
-    } catch (LinkageError jnaCannotLoad) {
+    } catch (IOException | LinkageError jnaCannotLoad) {
       canAdvise = false;
     }
   }

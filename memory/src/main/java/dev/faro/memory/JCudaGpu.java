@@ -2,14 +2,10 @@ package dev.faro.memory;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import java.io.IOException;
 import java.lang.reflect.Constructor;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.function.IntSupplier;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import jcuda.Pointer;
 import jcuda.driver.CUcontext;
 import jcuda.driver.CUdevice;
@@ -18,22 +14,12 @@ import jcuda.driver.CUmemAttach_flags;
 import jcuda.driver.CUresult;
 import jcuda.driver.CUstream;
 import jcuda.driver.JCudaDriver;
-import org.jspecify.annotations.Nullable;
 
 /**
- * The only class that knows JCuda. It retains the GPU's primary context, which other CUDA code in
+ * The only class that calls JCuda. It retains the GPU's primary context, which other CUDA code in
  * the process shares, and keeps it until the process ends.
  */
 public final class JCudaGpu implements CudaDriver {
-  private static final String TEMPORARY_DIRECTORY = "java.io.tmpdir";
-  private static final String DRIVER = "libcuda.so.1";
-  private static final Pattern DRIVER_ERROR = Pattern.compile(Pattern.quote(DRIVER) + ": .*");
-
-  private static boolean loaded;
-
-  /** A class that failed to initialise gives its reason only once. */
-  private static @Nullable String driverTrouble;
-
   private final CUcontext context;
   private final String description;
   private final int version;
@@ -49,10 +35,10 @@ public final class JCudaGpu implements CudaDriver {
   /**
    * Opens a GPU, or says why it cannot.
    *
-   * @param scratchRoot a directory under which to unpack JCuda's native library
+   * @param scratchRoots directories under which to unpack JCuda's native library, best first
    */
-  public static CudaDriver open(int ordinal, Path scratchRoot) throws MemoryException {
-    load(scratchRoot);
+  public static CudaDriver open(int ordinal, Path... scratchRoots) throws MemoryException {
+    JCudaLibrary.load(List.of(scratchRoots));
     check("cuInit", () -> JCudaDriver.cuInit(0));
     CUdevice device = new CUdevice();
     check("cuDeviceGet(" + ordinal + ")", () -> JCudaDriver.cuDeviceGet(device, ordinal));
@@ -66,50 +52,6 @@ public final class JCudaGpu implements CudaDriver {
     check("cuDeviceGetPCIBusId", () -> JCudaDriver.cuDeviceGetPCIBusId(pciAddress, 64, device));
     String description = "GPU " + ordinal + " (" + new String(name, US_ASCII).trim() + ")";
     return new JCudaGpu(context, description, version[0], pciAddress[0].trim());
-  }
-
-  /**
-   * JCuda's LibUtils unpacks to a fixed name in the temporary directory and trusts a file that is
-   * already there, so it is shown a private directory while its class initialises.
-   */
-  private static synchronized void load(Path scratchRoot) throws MemoryException {
-    if (loaded) {
-      return;
-    }
-    if (driverTrouble != null) {
-      throw new MemoryException(driverTrouble);
-    }
-    String shared = System.getProperty(TEMPORARY_DIRECTORY);
-    try {
-      Path directory = Files.createTempDirectory(scratchRoot, "faro-jcuda-");
-      directory.toFile().deleteOnExit();
-      System.setProperty(TEMPORARY_DIRECTORY, directory.toString());
-      try {
-        Class.forName(JCudaDriver.class.getName(), true, JCudaDriver.class.getClassLoader());
-      } finally {
-        try (Stream<Path> files = Files.list(directory)) {
-          files.forEach(file -> file.toFile().deleteOnExit());
-        }
-      }
-      loaded = true;
-    } catch (IOException | ClassNotFoundException | LinkageError e) {
-      // JCuda's message holds the stack trace of each of its tries.
-      Matcher reason = DRIVER_ERROR.matcher(String.valueOf(e.getMessage()));
-      if (reason.find()) {
-        driverTrouble =
-            reason.group().contains("No such file")
-                ? "no NVIDIA driver is installed (" + DRIVER + " does not load)"
-                : "the NVIDIA driver does not load ("
-                    + reason.group()
-                    + "); install or mount it again";
-        throw new MemoryException(driverTrouble);
-      }
-      throw new MemoryException(
-          "JCuda's native library does not load from " + scratchRoot + " (is it mounted noexec?)",
-          e);
-    } finally {
-      System.setProperty(TEMPORARY_DIRECTORY, shared);
-    }
   }
 
   @Override

@@ -16,6 +16,7 @@ import dev.faro.transport.library.UcxUnavailableException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -23,12 +24,12 @@ import org.jspecify.annotations.Nullable;
 final class Hardware {
   private final FaroConf conf;
   private final Notices notices;
-  private final Path scratch;
+  private final List<Path> scratch;
   private String ucxName = "no UCX";
   private boolean usesRdma;
 
-  /** {@code scratch} is a directory for native libraries. */
-  Hardware(FaroConf conf, Notices notices, Path scratch) {
+  /** {@code scratch} lists directories for native libraries, best first. */
+  Hardware(FaroConf conf, Notices notices, List<Path> scratch) {
     this.conf = conf;
     this.notices = notices;
     this.scratch = scratch;
@@ -40,7 +41,7 @@ final class Hardware {
       return null;
     }
     try {
-      return AssignedGpu.open(scratch);
+      return AssignedGpu.open(scratch.toArray(Path[]::new));
     } catch (MemoryException e) {
       Setting<Long> asked =
           conf.memory().deviceBytes() > 0 ? Setting.DEVICE_SIZE : Setting.MANAGED_SIZE;
@@ -94,6 +95,14 @@ final class Hardware {
           "Blocks travel over Spark's transport",
           e);
       return null;
+    } catch (LinkageError e) {
+      fallBack(
+          Counter.FALLBACK_UCX,
+          "cannot use UCX: a library on the class path does not fit (%s); put Faro's jar before any other that holds JNA or jucx"
+              .formatted(e),
+          "Blocks travel over Spark's transport",
+          e);
+      return null;
     }
   }
 
@@ -126,7 +135,7 @@ final class Hardware {
     notices.inform("start", words);
   }
 
-  private void fallBack(Counter counter, String causeAndCure, String instead, Exception cause) {
+  private void fallBack(Counter counter, String causeAndCure, String instead, Throwable cause) {
     if (conf.required()) {
       throw new IllegalStateException(
           "Faro %s. Unset %s to go on without it".formatted(causeAndCure, Setting.REQUIRED.key()),

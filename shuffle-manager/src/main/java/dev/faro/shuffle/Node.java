@@ -20,11 +20,15 @@ import dev.faro.shuffle.tier.Shelf;
 import dev.faro.shuffle.write.FaroWriter;
 import dev.faro.transport.PeerAddress;
 import dev.faro.transport.Transport;
+import java.io.File;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.stream.Stream;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.storage.BlockManager;
 import org.apache.spark.storage.BlockManagerId;
@@ -52,8 +56,10 @@ final class Node implements AutoCloseable {
     BlockManagerId self = blockManager.shuffleServerId();
     DiskBlockManager disk = blockManager.diskBlockManager();
 
-    // Beside the block manager's directory, so the cluster manager removes what a kill leaves.
-    Hardware hardware = new Hardware(conf, notices, disk.localDirs()[0].getParentFile().toPath());
+    List<Path> localDirs = Stream.of(disk.localDirs()).map(File::toPath).toList();
+    // Beside the block manager's directories, so the cluster manager removes what a kill leaves.
+    Hardware hardware =
+        new Hardware(conf, notices, localDirs.stream().map(Path::getParent).toList());
     CudaDriver gpu = hardware.openGpu();
     ucx = hardware.startUcx(SparkEnv.get().conf().get("spark.app.id", ""), self.host(), gpu);
     pools = new Pools(conf.memory(), gpu, ucx, notices);

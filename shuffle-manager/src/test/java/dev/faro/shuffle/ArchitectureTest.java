@@ -74,8 +74,8 @@ class ArchitectureTest {
   }
 
   @Test
-  void jcudaIsBehindOneClass() {
-    onlyTheseUse("dev.faro.memory.JCudaGpu.*", "jcuda..");
+  void jcudaIsCalledByOneClassAndLoadedByAnother() {
+    onlyTheseUse("dev.faro.memory.JCuda(Gpu|Library).*", "jcuda..");
   }
 
   @Test

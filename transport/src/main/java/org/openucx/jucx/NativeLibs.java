@@ -4,7 +4,7 @@ import dev.faro.transport.library.Jucx;
 import dev.faro.transport.library.LibraryChoice;
 import dev.faro.transport.library.UcxLibrary;
 import dev.faro.transport.library.UcxUnavailableException;
-import java.nio.file.Path;
+import java.util.List;
 
 /**
  * Stands in for jucx's loader of the same name, which the jar leaves out.
@@ -19,7 +19,7 @@ public final class NativeLibs implements Jucx.FarosLoader {
   /** Called by jucx's classes as they initialize. Faro has loaded UCX by then; others may not. */
   public static void load() {
     try {
-      UcxLibrary.load(LibraryChoice.AUTO, Path.of(System.getProperty("java.io.tmpdir")), true);
+      UcxLibrary.load(LibraryChoice.AUTO, List.of(), true);
     } catch (UcxUnavailableException e) {
       throw new LinkageError(e.getMessage(), e);
     }

@@ -50,8 +50,7 @@ final class Owner implements AutoCloseable {
   }
 
   static UcxLibrary library() throws UcxUnavailableException {
-    return UcxLibrary.load(
-        LibraryChoice.AUTO, Path.of(System.getProperty("java.io.tmpdir")), false);
+    return UcxLibrary.load(LibraryChoice.AUTO, List.of(), false);
   }
 
   /** The variables NIC and LEASE_MILLIS ask for NIC memory and for shorter leases. */

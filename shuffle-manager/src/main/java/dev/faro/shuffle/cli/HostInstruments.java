@@ -13,7 +13,6 @@ import dev.faro.transport.library.UcxUnavailableException;
 import dev.faro.transport.ucx.TransportList;
 import java.io.File;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
@@ -22,17 +21,15 @@ import java.util.regex.Matcher;
 final class HostInstruments implements Instruments {
   private static final int TRIAL_SECONDS = 120;
 
-  private final Path scratch = Path.of(System.getProperty("java.io.tmpdir"));
-
   @Override
   public CudaDriver gpu() throws MemoryException {
-    return Gpus.open(0, scratch);
+    return Gpus.open(0);
   }
 
   @Override
   public Ucx ucx(boolean withGpu) throws UcxUnavailableException {
     UcxLibrary.logToStandardError();
-    UcxLibrary library = UcxLibrary.load(LibraryChoice.AUTO, scratch, withGpu);
+    UcxLibrary library = UcxLibrary.load(LibraryChoice.AUTO, List.of(), withGpu);
     return new Ucx(
         library.origin(),
         library.version(),

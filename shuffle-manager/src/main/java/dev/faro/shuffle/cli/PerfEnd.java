@@ -22,8 +22,8 @@ import dev.faro.transport.library.UcxUnavailableException;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,9 +41,8 @@ final class PerfEnd implements AutoCloseable {
 
   PerfEnd(PerfOptions options, boolean needsGpu, boolean likesGpu)
       throws IOException, UcxUnavailableException {
-    Path scratch = Path.of(System.getProperty("java.io.tmpdir"));
-    gpu = needsGpu || likesGpu ? open(options.gpu(), scratch, needsGpu) : null;
-    library = UcxLibrary.load(LibraryChoice.AUTO, scratch, gpu != null);
+    gpu = needsGpu || likesGpu ? open(options.gpu(), needsGpu) : null;
+    library = UcxLibrary.load(LibraryChoice.AUTO, List.of(), gpu != null);
     boolean managed = options.from() == MemoryKind.MANAGED;
     transport =
         Transport.start(
@@ -64,10 +63,9 @@ final class PerfEnd implements AutoCloseable {
     chunks = new Pool(backend(MemoryKind.HOST), 0, CHUNK_BYTES, SlabRegistrar.NONE, refusal -> {});
   }
 
-  private static @Nullable CudaDriver open(int ordinal, Path scratch, boolean needed)
-      throws IOException {
+  private static @Nullable CudaDriver open(int ordinal, boolean needed) throws IOException {
     try {
-      return Gpus.open(ordinal, scratch);
+      return Gpus.open(ordinal);
     } catch (MemoryException e) {
       if (needed) {
         throw new IOException(

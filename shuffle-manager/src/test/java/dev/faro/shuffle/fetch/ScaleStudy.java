@@ -71,11 +71,10 @@ public final class ScaleStudy {
   }
 
   private static Executor start(String id) throws Exception {
-    Path scratch = Path.of(System.getProperty("java.io.tmpdir"));
     InetAddress loopback = InetAddress.getLoopbackAddress();
     Transport ucx =
         Transport.start(
-            UcxLibrary.load(LibraryChoice.AUTO, scratch, false),
+            UcxLibrary.load(LibraryChoice.AUTO, List.of(), false),
             new Options("study", loopback, null, null, false, 0, Duration.ofMinutes(1)));
     BlockStore store =
         new BlockStore(

@@ -1,11 +1,14 @@
 package dev.faro.transport.library;
 
+import dev.faro.memory.PrivateDirectory;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /**
  * The UCX inside the jar. {@code bundle-ucx.sh} writes it, with an index of lines "role path".
@@ -37,27 +40,29 @@ record Bundle(List<String> index) {
         .anyMatch(path -> path.contains(name + ".so") || path.contains(name + "-rdmav"));
   }
 
-  /** Unpacks what every host needs, and the CUDA module if asked. Returns libucp. */
-  Path unpackUcx(PrivateDirectory directory, boolean withCuda) throws IOException {
-    unpack("core", directory);
+  /** The files of libucp and of the verbs providers. */
+  record Unpacked(Path ucp, List<Path> providers) {}
+
+  /**
+   * Unpacks what every host needs, the CUDA module if asked, and the RDMA modules with their verbs
+   * libraries if asked. They find each other by relative paths, so they share one directory.
+   */
+  Unpacked unpack(List<Path> scratchRoots, boolean withCuda, boolean withRdma) throws IOException {
+    List<String> providers = withRdma ? pathsOf("provider") : List.of();
+    List<String> paths = new ArrayList<>(pathsOf("core"));
     if (withCuda) {
-      unpack("cuda", directory);
+      paths.addAll(pathsOf("cuda"));
     }
-    return directory.path().resolve("lib").resolve(Linker.UCP_SONAME);
-  }
-
-  /** Unpacks the RDMA modules and the verbs libraries. Returns the verbs providers. */
-  List<Path> unpackRdma(PrivateDirectory directory) throws IOException {
-    unpack("rdma", directory);
-    return unpack("provider", directory);
-  }
-
-  private List<Path> unpack(String role, PrivateDirectory directory) throws IOException {
-    List<Path> files = new ArrayList<>();
-    for (String path : pathsOf(role)) {
-      files.add(directory.unpack(RESOURCES + path, path));
+    if (withRdma) {
+      paths.addAll(pathsOf("rdma"));
+      paths.addAll(providers);
     }
-    return files;
+    Map<String, String> resources = new TreeMap<>();
+    paths.forEach(path -> resources.put(path, RESOURCES + path));
+    Path directory = PrivateDirectory.unpack("UCX", resources, scratchRoots);
+    return new Unpacked(
+        directory.resolve("lib").resolve(Linker.UCP_SONAME),
+        providers.stream().map(directory::resolve).toList());
   }
 
   private List<String> pathsOf(String role) {

@@ -1,8 +1,11 @@
 package dev.faro.transport.library;
 
+import dev.faro.memory.PrivateDirectory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.openucx.jucx.NativeLibs;
 
@@ -34,9 +37,11 @@ public final class Jucx {
   }
 
   /** Loads the JNI library, once libucp is in the process. Throws {@link LinkageError}. */
-  static void load(PrivateDirectory directory) throws IOException {
+  static void load(List<Path> scratchRoots) throws IOException {
     if (isFaros()) {
-      System.load(directory.unpack("/" + LIBRARY, LIBRARY).toString());
+      Path directory =
+          PrivateDirectory.unpack("jucx", Map.of(LIBRARY, "/" + LIBRARY), scratchRoots);
+      System.load(directory.resolve(LIBRARY).toString());
     } else {
       NativeLibs.load();
     }

@@ -6,11 +6,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** The dynamic linker, through JNA. Its methods throw {@link LinkageError}. */
+/** The dynamic linker, through JNA. Start JNA first. Its methods throw {@link LinkageError}. */
 final class Linker {
   static final String UCP_SONAME = "libucp.so.0";
-
-  private static final String JNA_DIRECTORY = "jna.tmpdir";
 
   /** RTLD_LAZY alone. JNA would add RTLD_GLOBAL and offer these symbols to every other library. */
   private static final Map<String, Integer> LAZY_AND_LOCAL = Map.of(Library.OPTION_OPEN_FLAGS, 1);
@@ -18,22 +16,7 @@ final class Linker {
   /** JNA closes a library once its handle has been collected. */
   private final List<NativeLibrary> opened = new ArrayList<>();
 
-  private final NativeLibrary process;
-
-  /** Starts JNA, which left alone unpacks itself under a home directory that may not exist. */
-  Linker(PrivateDirectory directory) {
-    boolean redirected = System.getProperty(JNA_DIRECTORY) == null;
-    if (redirected) {
-      System.setProperty(JNA_DIRECTORY, directory.path().toString());
-    }
-    try {
-      process = NativeLibrary.getProcess();
-    } finally {
-      if (redirected) {
-        System.clearProperty(JNA_DIRECTORY);
-      }
-    }
-  }
+  private final NativeLibrary process = NativeLibrary.getProcess();
 
   /** Opens a library, by absolute path or by soname, for as long as this object lives. */
   NativeLibrary open(String library) {

@@ -26,13 +26,13 @@ public final class UcxLibrary {
    * Loads libucp and jucx's JNI library. After the first success every call returns the same
    * library, whatever its arguments. Safe from any thread.
    *
-   * @param scratchRoot where to make a private directory for native files, which is removed at
-   *     exit; {@code java.io.tmpdir} serves if this one cannot be written or is mounted noexec
+   * @param scratchRoots where to make private directories for native files, which are removed at
+   *     exit; the first that has room and allows execution serves, or else {@code java.io.tmpdir}
    * @param gpu whether to load the CUDA module, which initialises the driver
    */
-  public static UcxLibrary load(LibraryChoice choice, Path scratchRoot, boolean gpu)
+  public static UcxLibrary load(LibraryChoice choice, List<Path> scratchRoots, boolean gpu)
       throws UcxUnavailableException {
-    return LOADER.load(choice, scratchRoot, gpu);
+    return LOADER.load(choice, scratchRoots, gpu);
   }
 
   /** UCX logs to the standard output, unless this is called before it loads. */

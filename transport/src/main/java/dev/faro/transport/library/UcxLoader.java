@@ -1,6 +1,7 @@
 package dev.faro.transport.library;
 
 import com.sun.jna.NativeLibrary;
+import dev.faro.memory.Jna;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -25,7 +26,6 @@ final class UcxLoader {
   private boolean logToStandardError;
 
   // Each step that has succeeded is kept, so that a later call resumes after it.
-  private @Nullable PrivateDirectory directory;
   private @Nullable Linker linker;
   private @Nullable Opened opened;
   private @Nullable UcxLibrary library;
@@ -39,7 +39,7 @@ final class UcxLoader {
     logToStandardError = true;
   }
 
-  synchronized UcxLibrary load(LibraryChoice choice, Path scratchRoot, boolean gpu)
+  synchronized UcxLibrary load(LibraryChoice choice, List<Path> scratchRoots, boolean gpu)
       throws UcxUnavailableException {
     if (library != null) {
       return library;
@@ -49,40 +49,31 @@ final class UcxLoader {
           "UCX cannot be used on %s %s; run the executors on Linux x86-64 to shuffle by UCX"
               .formatted(host.os(), host.architecture()));
     }
-    if (directory == null) {
-      Path temporary = Path.of(System.getProperty("java.io.tmpdir"));
-      directory = PrivateDirectory.under(List.of(scratchRoot, temporary));
-    }
     if (linker == null) {
-      linker = startLinker(directory);
+      linker = startLinker(scratchRoots);
     }
     if (opened == null) {
       if (logToStandardError) {
         linker.setDefault("UCX_LOG_FILE", "stderr");
       }
-      opened = openUcp(choice, gpu, directory, linker);
+      opened = openUcp(choice, gpu, scratchRoots, linker);
     }
     UcxVersion version = checkedVersion(opened);
-    loadJucx(directory);
+    loadJucx(scratchRoots);
     library = new UcxLibrary(opened.origin(), opened.ucp(), version, host);
     return library;
   }
 
-  private static Linker startLinker(PrivateDirectory directory) throws UcxUnavailableException {
+  private static Linker startLinker(List<Path> scratchRoots) throws UcxUnavailableException {
     try {
-      return new Linker(directory);
-    } catch (Error e) {
-      // JNA reports a native part of another version with a plain Error.
-      throw new UcxUnavailableException(
-          "JNA, through which Faro loads UCX, did not start ("
-              + e
-              + "); use a Linux with glibc, and keep other JNA versions off the class path",
-          e);
+      Jna.start(scratchRoots);
+    } catch (IOException e) {
+      throw new UcxUnavailableException(e);
     }
+    return new Linker();
   }
 
-  private Opened openUcp(
-      LibraryChoice choice, boolean gpu, PrivateDirectory directory, Linker linker)
+  private Opened openUcp(LibraryChoice choice, boolean gpu, List<Path> scratchRoots, Linker linker)
       throws UcxUnavailableException {
     Optional<String> mapped = host.mappedUcp();
     if (mapped.isPresent()) {
@@ -110,7 +101,7 @@ final class UcxLoader {
     for (LibraryChoice origin : LoadOrder.of(choice, host, bundle)) {
       try {
         return origin == LibraryChoice.BUNDLED
-            ? openBundled(gpu, directory, linker)
+            ? openBundled(gpu, scratchRoots, linker)
             : openSystem(
                 host.installedUcp().map(Path::toString).orElse(Linker.UCP_SONAME), gpu, linker);
       } catch (UcxUnavailableException e) {
@@ -121,21 +112,21 @@ final class UcxLoader {
     throw new UcxUnavailableException(String.join(". ", messages), failures.get(0));
   }
 
-  private Opened openBundled(boolean gpu, PrivateDirectory directory, Linker linker)
+  private Opened openBundled(boolean gpu, List<Path> scratchRoots, Linker linker)
       throws UcxUnavailableException {
     if (!bundle.isPresent()) {
       throw new UcxUnavailableException(
           "This jar was built without UCX; build it again with micromamba installed");
     }
     try {
-      Path ucp = bundle.unpackUcx(directory, gpu && host.hasNvidiaDriver());
-      List<Path> providers = host.rdmaCards().isEmpty() ? List.of() : bundle.unpackRdma(directory);
+      Bundle.Unpacked files =
+          bundle.unpack(scratchRoots, gpu && host.hasNvidiaDriver(), !host.rdmaCards().isEmpty());
       // libucp's run path finds the other three, which do not load one by one.
-      Opened result = new Opened(LibraryChoice.BUNDLED, linker.open(ucp.toString()));
-      registerProviders(providers, linker);
+      Opened result = new Opened(LibraryChoice.BUNDLED, linker.open(files.ucp().toString()));
+      registerProviders(files.providers(), linker);
       return result;
     } catch (IOException e) {
-      throw cannotUnpack("UCX", directory, e);
+      throw new UcxUnavailableException(e);
     } catch (LinkageError e) {
       throw new UcxUnavailableException(
           "The bundled UCX does not load ("
@@ -199,11 +190,11 @@ final class UcxLoader {
     return version;
   }
 
-  private static void loadJucx(PrivateDirectory directory) throws UcxUnavailableException {
+  private static void loadJucx(List<Path> scratchRoots) throws UcxUnavailableException {
     try {
-      Jucx.load(directory);
+      Jucx.load(scratchRoots);
     } catch (IOException e) {
-      throw cannotUnpack("jucx", directory, e);
+      throw new UcxUnavailableException(e);
     } catch (LinkageError e) {
       throw new UcxUnavailableException(
           "UCX's Java binding does not load ("
@@ -211,13 +202,5 @@ final class UcxLoader {
               + "); install libstdc++, and put Faro's jar before any other that holds jucx",
           e);
     }
-  }
-
-  private static UcxUnavailableException cannotUnpack(
-      String what, PrivateDirectory directory, IOException cause) {
-    return new UcxUnavailableException(
-        "%s could not be unpacked to %s (%s); make 10 MB of room there"
-            .formatted(what, directory.path(), cause),
-        cause);
   }
 }

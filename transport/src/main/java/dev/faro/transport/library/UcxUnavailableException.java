@@ -1,5 +1,7 @@
 package dev.faro.transport.library;
 
+import java.io.IOException;
+
 /** UCX cannot be used in this JVM. The message is one line, with the cause and the cure. */
 public final class UcxUnavailableException extends Exception {
   private static final long serialVersionUID = 1L;
@@ -10,6 +12,11 @@ public final class UcxUnavailableException extends Exception {
 
   public UcxUnavailableException(String message, Throwable cause) {
     super(oneLine(message), cause);
+  }
+
+  /** For a cause whose own message gives the cure. */
+  UcxUnavailableException(IOException cause) {
+    this(String.valueOf(cause.getMessage()), cause);
   }
 
   private static String oneLine(String message) {

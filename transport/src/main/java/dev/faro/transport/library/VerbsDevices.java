@@ -1,7 +1,6 @@
 package dev.faro.transport.library;
 
 import com.sun.jna.Function;
-import com.sun.jna.Memory;
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.Pointer;
 import com.sun.jna.ptr.IntByReference;
@@ -38,9 +37,9 @@ final class VerbsDevices {
       return Set.of();
     }
     Function query = ucp.getFunction("uct_component_query");
-    try (var attr = new Memory(ATTR_BYTES)) {
+    try (var attr = new NativeStruct(ATTR_BYTES)) {
       for (Pointer component : list.getValue().getPointerArray(0, count.getValue())) {
-        attr.clear();
+        attr.clear(ATTR_BYTES);
         attr.setLong(0, FIELD_NAME);
         if (succeeds(query, component, attr) && attr.getString(ATTR_NAME).equals("ib")) {
           return resourcesOf(component, query, attr);
@@ -52,14 +51,13 @@ final class VerbsDevices {
     }
   }
 
-  private static Set<String> resourcesOf(Pointer component, Function query, Memory attr) {
+  private static Set<String> resourcesOf(Pointer component, Function query, Pointer attr) {
     attr.setLong(0, FIELD_RESOURCE_COUNT);
     if (!succeeds(query, component, attr) || attr.getInt(ATTR_RESOURCE_COUNT) == 0) {
       return Set.of();
     }
     int bytes = attr.getInt(ATTR_RESOURCE_COUNT) * MAX_RESOURCE_BYTES;
-    try (var names = new Memory(bytes)) {
-      names.clear();
+    try (var names = new NativeStruct(bytes)) {
       attr.setLong(0, FIELD_RESOURCES);
       attr.setPointer(ATTR_RESOURCES, names);
       if (!succeeds(query, component, attr)) {

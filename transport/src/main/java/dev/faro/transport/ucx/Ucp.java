@@ -1,6 +1,5 @@
 package dev.faro.transport.ucx;
 
-import com.sun.jna.Memory;
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.Pointer;
 import com.sun.jna.ptr.LongByReference;
@@ -8,6 +7,7 @@ import com.sun.jna.ptr.PointerByReference;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
 import dev.faro.memory.Slab;
+import dev.faro.transport.library.NativeStruct;
 
 /**
  * The calls for which jucx is unsafe or blind. Its {@code memoryMap} goes on with an unset handle
@@ -24,6 +24,7 @@ final class Ucp {
   private static final int ENDPOINT_TRANSPORTS_OFFSET = 8 + 32 + 128 + 128;
   private static final int TRANSPORT_ENTRY_BYTES = 16;
   private static final int MAX_LANES = 64;
+  private static final int TEXT_BYTES = 1024;
 
   private final NativeLibrary library;
 
@@ -42,7 +43,7 @@ final class Ucp {
 
   Registration map(long context, Slab slab, int memoryType, int id) throws MemoryException {
     LongByReference handle = new LongByReference();
-    try (Memory parameters = struct(48)) {
+    try (NativeStruct parameters = new NativeStruct(48)) {
       parameters.setLong(0, MAP_ADDRESS_LENGTH_AND_TYPE);
       parameters.setLong(8, slab.address());
       parameters.setLong(16, slab.length());
@@ -55,8 +56,8 @@ final class Ucp {
   /** For memory that only UCX can allocate. Unmapping frees it. */
   Registration allocate(long context, long bytes, int memoryType, int id) throws MemoryException {
     LongByReference handle = new LongByReference();
-    try (Memory parameters = struct(48);
-        Memory attributes = struct(32)) {
+    try (NativeStruct parameters = new NativeStruct(48);
+        NativeStruct attributes = new NativeStruct(32)) {
       parameters.setLong(0, MAP_LENGTH_FLAGS_AND_TYPE);
       parameters.setLong(16, bytes);
       parameters.setInt(24, MAP_ALLOCATE);
@@ -88,11 +89,11 @@ final class Ucp {
 
   /** The transport that a request in flight is using. UCX tells from 1.16 on. */
   Sighting describe(long request) {
-    try (Memory attributes = struct(32);
-        Memory text = struct(1024)) {
+    try (NativeStruct attributes = new NativeStruct(32);
+        NativeStruct text = new NativeStruct(TEXT_BYTES)) {
       attributes.setLong(0, REQUEST_INFO_STRING_AND_SIZE);
       attributes.setPointer(8, text);
-      attributes.setLong(16, text.size() - 1);
+      attributes.setLong(16, TEXT_BYTES - 1);
       return status("ucp_request_query", request, attributes) == 0
           ? Sighting.inDescription(text.getString(0))
           : Sighting.NOTHING;
@@ -103,8 +104,8 @@ final class Ucp {
 
   /** The transport of an endpoint's first lane, which carries messages and emulated gets. */
   Link linkOfMessages(long endpoint) {
-    try (Memory attributes = struct(ENDPOINT_TRANSPORTS_OFFSET + 32);
-        Memory entries = struct(MAX_LANES * TRANSPORT_ENTRY_BYTES)) {
+    try (NativeStruct attributes = new NativeStruct(ENDPOINT_TRANSPORTS_OFFSET + 32);
+        NativeStruct entries = new NativeStruct(MAX_LANES * TRANSPORT_ENTRY_BYTES)) {
       attributes.setLong(0, ENDPOINT_TRANSPORTS);
       attributes.setPointer(ENDPOINT_TRANSPORTS_OFFSET, entries);
       attributes.setInt(ENDPOINT_TRANSPORTS_OFFSET + 8, MAX_LANES);
@@ -133,11 +134,5 @@ final class Ucp {
               + reason
               + "); with an RDMA card, raise the locked-memory limit (ulimit -l)");
     }
-  }
-
-  private static Memory struct(int bytes) {
-    Memory memory = new Memory(bytes);
-    memory.clear();
-    return memory;
   }
 }

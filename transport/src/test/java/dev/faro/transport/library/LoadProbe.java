@@ -42,7 +42,7 @@ final class LoadProbe {
     Bundle bundle =
         Boolean.getBoolean(WITHOUT_BUNDLE) ? new Bundle(List.of()) : Bundle.onClassPath();
     loader = new UcxLoader(host, bundle);
-    UcxLibrary library = loader.load(choice, scratch, true);
+    UcxLibrary library = loader.load(choice, List.of(scratch), true);
     try (Stream<Path> files = Files.walk(scratch)) {
       files.forEach(file -> System.out.println("unpacked=" + file.getFileName()));
     }
@@ -50,7 +50,7 @@ final class LoadProbe {
   }
 
   private static UcxLibrary use(LibraryChoice choice, Path scratch) throws UcxUnavailableException {
-    UcxLibrary library = UcxLibrary.load(choice, scratch, true);
+    UcxLibrary library = UcxLibrary.load(choice, List.of(scratch), true);
     new UcpContext(new UcpParams().requestRmaFeature()).close();
     System.out.println("caught=" + catchNullPointers());
     return library;

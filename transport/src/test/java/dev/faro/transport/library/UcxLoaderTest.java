@@ -32,7 +32,8 @@ class UcxLoaderTest {
   @CsvSource({"Mac OS X, x86_64", "Linux, aarch64"})
   void anotherPlatformIsRefusedBeforeAnythingIsUnpacked(String os, String architecture) {
     var host = new Host(os, architecture, directory, List.of());
-    assertThatThrownBy(() -> new UcxLoader(host, Bundle.onClassPath()).load(AUTO, directory, false))
+    assertThatThrownBy(
+            () -> new UcxLoader(host, Bundle.onClassPath()).load(AUTO, List.of(directory), false))
         .isInstanceOf(UcxUnavailableException.class)
         .hasMessageContainingAll(os + " " + architecture, "Linux x86-64");
     assertThat(directory).isEmptyDirectory();
@@ -56,10 +57,9 @@ class UcxLoaderTest {
 
     @Test
     void threadsShareOneLibraryWhateverTheyAskLater() throws Exception {
-      Path temporary = Path.of(System.getProperty("java.io.tmpdir"));
-      List<UcxLibrary> libraries = atOnce(4, () -> UcxLibrary.load(AUTO, temporary, false));
+      List<UcxLibrary> libraries = atOnce(4, () -> UcxLibrary.load(AUTO, List.of(), false));
 
-      UcxLibrary library = UcxLibrary.load(SYSTEM, directory, false);
+      UcxLibrary library = UcxLibrary.load(SYSTEM, List.of(directory), false);
       assertThat(libraries).containsOnly(library);
       assertThat(library.version())
           .isEqualTo(
