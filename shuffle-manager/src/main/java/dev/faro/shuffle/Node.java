@@ -68,7 +68,7 @@ final class Node implements AutoCloseable {
         new BlockStore(
             conf,
             pools.tiers,
-            () -> disk.createTempShuffleBlock()._2().toPath(),
+            localDirs,
             shelf,
             encryption,
             new SlowNetwork(blockManager, hardware.usesRdma(), notices),

@@ -73,10 +73,13 @@ public final class Application {
 
   private static List<File> blockFilesOfThisJvm() {
     return Stream.of(SparkEnv.get().blockManager().diskBlockManager().localDirs())
-        .map(File::listFiles)
-        .flatMap(Stream::of)
-        .flatMap(folder -> Stream.of(folder.listFiles()))
+        .flatMap(Application::filesIn)
         .toList();
+  }
+
+  private static Stream<File> filesIn(File folder) {
+    return Stream.of(folder.listFiles())
+        .flatMap(file -> file.isDirectory() ? filesIn(file) : Stream.of(file));
   }
 
   /** Returns the address of every TCP socket that an executor listens on, by executor id. */

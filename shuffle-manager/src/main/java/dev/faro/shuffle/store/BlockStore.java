@@ -8,6 +8,7 @@ import dev.faro.shuffle.format.Encryption;
 import dev.faro.shuffle.ops.Notices;
 import dev.faro.shuffle.tier.Media;
 import dev.faro.shuffle.tier.Shelf;
+import dev.faro.shuffle.tier.SpillDirectories;
 import dev.faro.shuffle.tier.Tiers;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -17,7 +18,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** This executor's shuffles. Any thread may call. */
@@ -30,7 +30,7 @@ public final class BlockStore implements AutoCloseable {
   public BlockStore(
       FaroConf conf,
       List<Pool> pools,
-      Supplier<Path> newFile,
+      List<Path> localDirs,
       Shelf shelf,
       @Nullable Encryption encryption,
       BooleanSupplier compressInMemory,
@@ -39,7 +39,7 @@ public final class BlockStore implements AutoCloseable {
         new Media(
             conf,
             new Tiers(pools, this::evictOne),
-            newFile,
+            new SpillDirectories(localDirs, notices),
             shelf,
             encryption,
             compressInMemory,

@@ -6,16 +6,14 @@ import dev.faro.shuffle.format.Compressor;
 import dev.faro.shuffle.format.Encryption;
 import dev.faro.shuffle.ops.Notices;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Where output can be put, and in what form. Any thread may call. */
 public record Media(
     FaroConf conf,
     Tiers tiers,
-    Supplier<Path> unusedPath,
+    SpillDirectories spillDirectories,
     Shelf shelf,
     @Nullable Encryption encryption,
     BooleanSupplier compressInMemory,
@@ -35,7 +33,7 @@ public record Media(
   }
 
   public OnDisk newFile() {
-    return OnDisk.owning(unusedPath.get(), newKeyStream());
+    return OnDisk.owning(spillDirectories, newKeyStream());
   }
 
   public Encryption.@Nullable KeyStream newKeyStream() {

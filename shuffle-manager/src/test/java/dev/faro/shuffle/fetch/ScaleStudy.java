@@ -78,7 +78,7 @@ public final class ScaleStudy {
             new Options("study", loopback, null, null, false, 0, Duration.ofMinutes(1)));
     BlockStore store =
         new BlockStore(
-            CONF, List.of(pool(ucx, 1L << 40)), null, null, null, () -> false, new Notices());
+            CONF, List.of(pool(ucx, 1L << 40)), List.of(), null, null, () -> false, new Notices());
     ucx.serve(new UcxServer(store, pool(ucx, CONF.memory().stagingBytes()), Runnable::run));
     BlockManagerId plain = BlockManagerId.apply(id, "host-" + id, 7337, Option.empty());
     return new Executor(Card.stamp(plain, 7337, ucx.address()), ucx, store);

@@ -23,7 +23,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
-import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.unsafe.Platform;
@@ -51,7 +50,7 @@ final class Rig implements AutoCloseable {
         new BlockStore(
             FaroConf.of(conf),
             List.of(pool),
-            () -> folder.resolve(UUID.randomUUID().toString()),
+            List.of(folder),
             new FolderShelf(folder),
             encryption,
             () -> conf.getBoolean(SLOW_NETWORK, false),
