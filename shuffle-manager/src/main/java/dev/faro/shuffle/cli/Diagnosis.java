@@ -7,12 +7,17 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** The doctor's report, for people and for scripts. {@code jar} is the path of Faro's. */
-record Diagnosis(List<Finding> findings, String jar) {
+/**
+ * The doctor's report, for people and for scripts.
+ *
+ * @param jar the path of Faro's jar
+ * @param classPath what to give the executors: their present class path, and the jar
+ */
+record Diagnosis(List<Finding> findings, String jar, String classPath) {
   /** Spark splits its lists at the first two, and reads the rest as parts of a URI or a glob. */
   private static final String SPECIAL_TO_SPARK = ",:#?%*[]{}\\";
 
-  static Diagnosis of(List<Finding> findings, String jar) {
+  static Diagnosis of(List<Finding> findings, String jar, String classPath) {
     List<Finding> all = new ArrayList<>(findings);
     if (jar.chars().anyMatch(c -> SPECIAL_TO_SPARK.indexOf(c) >= 0)) {
       all.add(
@@ -21,7 +26,7 @@ record Diagnosis(List<Finding> findings, String jar) {
               "Spark may misread the path " + jar,
               "move the jar to a path with none of " + SPECIAL_TO_SPARK));
     }
-    return new Diagnosis(all, jar);
+    return new Diagnosis(all, jar, classPath);
   }
 
   long problems() {
@@ -34,7 +39,7 @@ record Diagnosis(List<Finding> findings, String jar) {
         "--jars",
         jar,
         "--conf",
-        "spark.executor.extraClassPath=" + jar,
+        SparkDefaults.CLASS_PATH + "=" + classPath,
         "--conf",
         // By name, since the class does not load without Spark.
         "spark.shuffle.manager=dev.faro.shuffle.FaroShuffleManager");

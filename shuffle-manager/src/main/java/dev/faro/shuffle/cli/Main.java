@@ -7,6 +7,8 @@ import java.net.URI;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
 
 /** Exits with 0, with 1 if the command found a fault, or with 2 if it could not run. */
 public final class Main {
@@ -16,8 +18,11 @@ public final class Main {
       """
       Usage: java -jar faro-shuffle.jar doctor [--json]
              java -jar faro-shuffle.jar perf [OPTION]...
+             java -jar faro-shuffle.jar classpath
 
       doctor says what this host offers, what Faro will do with it, and how to cure each problem.
+
+      classpath prints the spark.executor.extraClassPath of spark-defaults.conf, with this jar added.
 
       perf measures gets between two processes, beside a plain copy, and verifies the bytes.
 
@@ -46,6 +51,9 @@ public final class Main {
         status = doctor(words.subList(1, words.size()));
       } else if (!words.isEmpty() && words.get(0).equals("perf")) {
         status = Perf.run(PerfOptions.parse(words.subList(1, words.size())));
+      } else if (words.equals(List.of("classpath"))) {
+        System.out.println(executorClassPath(note -> System.err.println(ERROR_PREFIX + note)));
+        status = 0;
       } else {
         System.err.print(USAGE);
       }
@@ -62,11 +70,30 @@ public final class Main {
             "unknown option '" + option + "'; --help lists the options");
       }
     }
-    URI jar = URI.create(Main.class.getProtectionDomain().getCodeSource().getLocation().toString());
-    Diagnosis diagnosis =
-        Diagnosis.of(Doctor.examine(Path.of("/"), new HostInstruments()), jar.getPath());
+    List<Finding> findings = new ArrayList<>(Doctor.examine(Path.of("/"), new HostInstruments()));
+    String classPath = jar();
+    try {
+      classPath = executorClassPath(note -> findings.add(Finding.absent("jar", note)));
+    } catch (IOException e) {
+      findings.add(
+          Finding.fromMessage("jar", String.valueOf(e.getMessage()), "set SPARK_CONF_DIR"));
+    }
+    Diagnosis diagnosis = Diagnosis.of(findings, jar(), classPath);
     System.out.print(options.isEmpty() ? diagnosis.toText() : diagnosis.toJson());
     return diagnosis.problems() == 0 ? 0 : 1;
+  }
+
+  private static String executorClassPath(Consumer<String> sparkNotFound) throws IOException {
+    Optional<Path> defaults = SparkDefaults.find(System.getenv(), Path.of("/"));
+    if (defaults.isEmpty()) {
+      sparkNotFound.accept(SparkDefaults.NOT_FOUND);
+    }
+    return SparkDefaults.classPathWith(jar(), defaults);
+  }
+
+  private static String jar() {
+    return URI.create(Main.class.getProtectionDomain().getCodeSource().getLocation().toString())
+        .getPath();
   }
 
   /** Returns the command line of another JVM like this one. */

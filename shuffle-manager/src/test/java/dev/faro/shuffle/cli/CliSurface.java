@@ -35,7 +35,7 @@ public final class CliSurface {
     for (Finding.Status status : Finding.Status.values()) {
       findings.add(new Finding("gpu", status, "", null, Map.of()));
     }
-    JsonNode report = new ObjectMapper().readTree(Diagnosis.of(findings, "/a,b.jar").toJson());
+    JsonNode report = new ObjectMapper().readTree(Diagnosis.of(findings, "/a,b.jar", "").toJson());
     report.fieldNames().forEachRemaining(name -> lines.add(field("", name, report)));
     for (JsonNode check : report.path("checks")) {
       String kind = check.path("check").asText();

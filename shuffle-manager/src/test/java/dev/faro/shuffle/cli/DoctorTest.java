@@ -180,7 +180,7 @@ class DoctorTest {
   @Test
   void aShellAndAJsonParserReadBackAnyPath() throws IOException {
     String jar = "/opt/it's a \"$HOME\" `x`;\t/faro.jar";
-    Diagnosis diagnosis = Diagnosis.of(Doctor.examine(root, bench), jar);
+    Diagnosis diagnosis = Diagnosis.of(Doctor.examine(root, bench), jar, "/platform/*:" + jar);
     String text = diagnosis.toText();
     String lines = text.substring(text.indexOf("spark-submit"));
 
@@ -189,10 +189,11 @@ class DoctorTest {
     JsonNode json = new ObjectMapper().readTree(diagnosis.toJson());
 
     assertThat(new String(shell.getInputStream().readAllBytes(), UTF_8).lines())
-        .startsWith("--jars", jar, "--conf", "spark.executor.extraClassPath=" + jar);
+        .startsWith("--jars", jar, "--conf", "spark.executor.extraClassPath=/platform/*:" + jar);
     assertThat(json.at("/submitArguments/1").asText()).isEqualTo(jar);
     assertThat(json.get("ok").booleanValue()).isTrue();
-    assertThat(Diagnosis.of(List.of(), "/a,b/faro.jar").toText()).contains("PROBLEM", "Cure: move");
+    assertThat(Diagnosis.of(List.of(), "/a,b/faro.jar", "").toText())
+        .contains("PROBLEM", "Cure: move");
   }
 
   private List<String> problems() {
