@@ -7,6 +7,13 @@ id=${BASH_REMATCH[1]}
 hub_address=$SPARK_LOCAL_IP
 export SPARK_EXECUTOR_DIRS=${FARO_TEST_DISK:-$SPARK_EXECUTOR_DIRS}
 
+# Runs a command in a new PID namespace, under a PID that no other executor's namespace has.
+in_own_pids() {
+  # shellcheck disable=SC2016
+  exec unshare --pid --fork --kill-child --mount-proc \
+    bash -ec 'echo "$0" >/proc/sys/kernel/ns_last_pid; "$@"; exit' $((id % 10 * 2000 + 2000)) "$@"
+}
+
 if [[ -z ${HUB_PID:-} ]]; then
   while [[ -e $SPARK_HOME/hold-$id ]]; do
     sleep 0.1
@@ -14,7 +21,7 @@ if [[ -z ${HUB_PID:-} ]]; then
   export HUB_PID=$PPID
   case $FARO_TEST_HOSTS in
     CONTAINERS) exec unshare --pid --ipc --fork --kill-child --mount-proc "$0" "$@" ;;
-    SHARED_IPC) exec unshare --pid --fork --kill-child --mount-proc "$FARO_TEST_JAVA" "$@" ;;
+    SHARED_IPC) in_own_pids "$FARO_TEST_JAVA" "$@" ;;
     *) exec unshare --net --mount "$0" "$@" ;;
   esac
 fi
@@ -41,9 +48,9 @@ if [[ $FARO_TEST_HOSTS == APART ]]; then
   cat /proc/sys/kernel/random/uuid >boot_id
   mount --bind boot_id /proc/sys/kernel/random/boot_id
 fi
-words=("$FARO_TEST_JAVA" "$@")
+words=("$FARO_TEST_JAVA" "${@/#"$hub_address"/$SPARK_LOCAL_IP}")
 if [[ $FARO_TEST_HOSTS == WIRED_SHARED_IPC ]]; then
   # This comes last, since making the link needs the hub's process in sight.
-  words=(unshare --pid --fork --kill-child --mount-proc "${words[@]}")
+  in_own_pids "${words[@]}"
 fi
-exec "${words[@]/#"$hub_address"/$SPARK_LOCAL_IP}"
+exec "${words[@]}"
