@@ -56,7 +56,7 @@ class ForeignLibraryIT {
     }
   }
 
-  @OnSpark(quick = Spark.V3_5)
+  @OnSpark(quick = {})
   void aJucxAndAJCudaThatDoNotLinkFailNoTask(Spark spark, @TempDir Path classes)
       throws IOException {
     for (String name : List.of("org/openucx/jucx/NativeLibs", "jcuda/Pointer")) {

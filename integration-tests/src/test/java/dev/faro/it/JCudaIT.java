@@ -113,6 +113,16 @@ class JCudaIT {
   }
 
   @Test
+  void aJobsOwnJCudaNeedsRoomInTheTemporaryDirectory() throws IOException {
+    jars = List.of(Jars.named("jcuda-12"), Jars.named("jcuda-natives"), Suite.path("faro.jar"));
+    launcher = SmallDisk.at(temporary, "size=512k");
+
+    assertThat(probe(Job.NONE).all("failure"))
+        .singleElement(STRING)
+        .contains("java.io.tmpdir", "No space left", "put Faro's jar first");
+  }
+
+  @Test
   void eachClassLoaderWithACopyOfTheJarGetsItsOwnLibrary() throws IOException {
     Report report = probe(Job.HAS_SECOND_COPY_OF_FARO);
 

@@ -43,7 +43,7 @@ final class SmallDisks implements AutoCloseable {
     directories = Stream.of("a", "b", "c").map(root::resolve).toList();
   }
 
-  /** The files of the test, by which is meant all but the fillers. */
+  /** Lists all files but the fillers. */
   List<Path> files() {
     return directories.stream()
         .flatMap(directory -> Stream.of(directory.toFile().listFiles()))
