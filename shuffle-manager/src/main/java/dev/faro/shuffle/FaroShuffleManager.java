@@ -2,8 +2,12 @@ package dev.faro.shuffle;
 
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.config.Setting;
+import dev.faro.shuffle.config.SettingWarnings;
 import dev.faro.shuffle.device.DeviceHeap;
 import dev.faro.shuffle.device.DevicePath;
+import dev.faro.shuffle.fallback.BlockIdReadListener;
+import dev.faro.shuffle.fallback.FallbackPolicy;
+import dev.faro.shuffle.fallback.FallbackPolicy.Reason;
 import dev.faro.shuffle.fetch.Listing;
 import dev.faro.shuffle.fetch.ReadTask;
 import dev.faro.shuffle.monitor.Monitor;
@@ -13,13 +17,18 @@ import dev.faro.shuffle.read.Decoder;
 import dev.faro.shuffle.read.FaroReader;
 import dev.faro.shuffle.serve.FaroResolver;
 import dev.faro.shuffle.serve.SparkShelf;
+import dev.faro.shuffle.spark.JobSettings;
+import dev.faro.shuffle.spark.RunningManager;
 import dev.faro.shuffle.spark.Serializers;
 import dev.faro.shuffle.store.BlockStore;
 import dev.faro.shuffle.write.Encoder;
 import dev.faro.shuffle.write.FaroWriter;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
 import org.apache.spark.serializer.Serializer;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
@@ -40,6 +49,9 @@ public final class FaroShuffleManager extends SortShuffleManager {
   private final Notices notices = new Notices();
   private final Monitor monitor = new Monitor(notices);
   private final Serializers serializers = new Serializers();
+  private final BlockIdReadListener blockIdReads = new BlockIdReadListener(notices);
+  private final FallbackPolicy fallback;
+  private final SettingWarnings settingWarnings;
   private final FaroResolver resolver;
 
   /** Made by the first task that shuffles, so the driver of a cluster never has one. */
@@ -51,13 +63,22 @@ public final class FaroShuffleManager extends SortShuffleManager {
   public FaroShuffleManager(SparkConf sparkConf) {
     super(sparkConf);
     conf = FaroConf.of(sparkConf);
+    settingWarnings = new SettingWarnings(sparkConf);
+    warn(settingWarnings.ofApplication());
+    fallback = new FallbackPolicy(conf, JobSettings::get, SortShuffleManager.class);
     resolver = FaroResolver.around(super.shuffleBlockResolver(), this::store);
     DeviceHeap.lookIn(() -> conf.memory().wantsGpu() ? node().deviceHeap() : null);
   }
 
-  /** Returns this JVM's counters, by name. */
+  /**
+   * Returns this JVM's counters, by name. They are the running manager's, even if the caller's
+   * class loader holds another copy of this class.
+   */
   public static Map<String, Long> counters() {
-    return Counter.snapshot();
+    return RunningManager.find()
+        .filter(manager -> !(manager instanceof FaroShuffleManager))
+        .map(otherCopy -> RunningManager.<Map<String, Long>>call(otherCopy, "counters"))
+        .orElseGet(Counter::snapshot);
   }
 
   @Override
@@ -65,36 +86,52 @@ public final class FaroShuffleManager extends SortShuffleManager {
       int shuffleId, ShuffleDependency<K, V, C> dependency) {
     DevicePath.check(dependency);
     monitor.startOnDriver(dependency);
-    if (conf.sortFallback().isEmpty()) {
-      if (conf.migrationAsked() && !conf.migration()) {
-        notices.warn(
-            "migration",
-            "migrates no output under spark.shuffle.useOldFetchProtocol, so the maps of a"
-                + " decommissioned executor run again; unset that.");
-      }
-      return new FaroHandle<>(shuffleId, dependency);
+    SparkContext context = dependency.rdd().context();
+    warn(settingWarnings.ofJob(context.getLocalProperties()));
+    Optional<Reason> reason = fallback.decide();
+    if (reason.isPresent()) {
+      noteFallback(reason.get());
+      return super.registerShuffle(shuffleId, dependency);
     }
-    String cause = conf.sortFallback().get();
-    if (conf.required()) {
+    if (conf.migrationAsked() && !conf.migration()) {
+      notices.warn(
+          "migration",
+          "migrates no output under spark.shuffle.useOldFetchProtocol, so the maps of a"
+              + " decommissioned executor run again; unset that.");
+    }
+    blockIdReads.watch(context, shuffleId);
+    return new FaroHandle<>(shuffleId, dependency);
+  }
+
+  private void warn(List<String> warnings) {
+    warnings.forEach(words -> notices.warn(words, words));
+  }
+
+  private void noteFallback(Reason reason) {
+    if (conf.required() && !reason.allowedWhenRequired()) {
       throw new IllegalStateException(
-          "Faro cannot serve shuffles under %s; unset that, or unset %s to use the sort shuffle"
-              .formatted(cause, Setting.REQUIRED.key()));
+          "Faro cannot serve shuffles, because %s; %s, or unset %s to use the sort shuffle"
+              .formatted(reason.cause(), reason.cure(), Setting.REQUIRED.key()));
     }
     Counter.FALLBACK_SHUFFLES.add(1);
     notices.warn(
-        cause,
-        "leaves shuffles to Spark's sort shuffle, because %s is set; unset it to use Faro."
-            .formatted(cause));
-    return super.registerShuffle(shuffleId, dependency);
+        reason,
+        "leaves shuffles to Spark's sort shuffle, because %s; %s."
+            .formatted(reason.cause(), reason.cure()));
+  }
+
+  /** {@link FallbackPolicy#currentCause} calls this by name. */
+  Optional<String> fallbackCause() {
+    return fallback.decide().map(Reason::cause);
   }
 
   @Override
   public <K, V> ShuffleWriter<K, V> getWriter(
       ShuffleHandle handle, long mapId, TaskContext context, ShuffleWriteMetricsReporter metrics) {
-    if (!(handle instanceof FaroHandle)) {
+    if (!FaroHandle.isFaros(handle)) {
       return super.getWriter(handle, mapId, context, metrics);
     }
-    ShuffleDependency<K, V, Object> dependency = dependencyOf(handle);
+    ShuffleDependency<K, V, Object> dependency = FaroHandle.dependencyOf(handle);
     Encoder<K, V> encoder =
         DevicePath.serves(dependency, conf)
             ? DevicePath.encoder(dependency, mapId)
@@ -112,11 +149,11 @@ public final class FaroShuffleManager extends SortShuffleManager {
       int endPartition,
       TaskContext context,
       ShuffleReadMetricsReporter metrics) {
-    if (!(handle instanceof FaroHandle)) {
+    if (!FaroHandle.isFaros(handle)) {
       return super.getReader(
           handle, startMap, endMap, startPartition, endPartition, context, metrics);
     }
-    ShuffleDependency<K, Object, C> dependency = dependencyOf(handle);
+    ShuffleDependency<K, Object, C> dependency = FaroHandle.dependencyOf(handle);
     int partitions = dependency.partitioner().numPartitions();
     Listing blocks =
         new Listing(handle.shuffleId(), partitions, startMap, endMap, startPartition, endPartition);
@@ -127,11 +164,6 @@ public final class FaroShuffleManager extends SortShuffleManager {
             : Decoder.deserializing(dependency, serializer);
     return new FaroReader<>(
         new ReadTask(node().routes(), blocks, context, metrics), dependency, serializer, decoder);
-  }
-
-  @SuppressWarnings("unchecked")
-  private static <K, V, C> ShuffleDependency<K, V, C> dependencyOf(ShuffleHandle handle) {
-    return ((FaroHandle<K, V, C>) handle).dependency();
   }
 
   private Node node() {
@@ -145,6 +177,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
     }
     Node started = node;
     if (started == null) {
+      warn(settingWarnings.ofExecutor());
       started = new Node(conf, new SparkShelf(resolver), notices, monitor);
       node = started;
     }
@@ -168,6 +201,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
       started.store().remove(shuffleId);
     }
     serializers.forget(shuffleId);
+    blockIdReads.forget(shuffleId);
     return super.unregisterShuffle(shuffleId);
   }
 
