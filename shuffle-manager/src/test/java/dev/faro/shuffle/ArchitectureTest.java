@@ -78,9 +78,8 @@ class ArchitectureTest {
     onlyTheseUse("dev.faro.rapids.*", "com.nvidia..", "ai.rapids..");
   }
 
-  @Test
-  void jcudaIsBehindOneClass() {
-    onlyTheseUse("dev.faro.memory.JCudaGpu.*", "jcuda..");
+  void jcudaIsCalledByOneClassAndLoadedByAnother() {
+    onlyTheseUse("dev.faro.memory.JCuda(Gpu|Library).*", "jcuda..");
   }
 
   @Test

@@ -19,8 +19,8 @@ public final class AssignedGpu {
     chosen = ordinal;
   }
 
-  /** {@code scratch} is a directory for native libraries. */
-  public static CudaDriver open(Path scratch) throws MemoryException {
+  /** {@code scratch} lists directories for native libraries, best first. */
+  public static CudaDriver open(Path... scratch) throws MemoryException {
     Integer ordinal = chosen;
     if (ordinal != null) {
       return Gpus.open(ordinal, scratch);
