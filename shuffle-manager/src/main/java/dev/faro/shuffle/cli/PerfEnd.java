@@ -61,7 +61,13 @@ final class PerfEnd implements AutoCloseable {
     library.rdmaProblem().ifPresent(System.err::println);
     transport.problems().forEach(problem -> System.err.println("Faro " + problem));
     regionBytes = PerfOptions.LANES * options.laneBytes();
-    chunks = new Pool(backend(MemoryKind.HOST), 0, CHUNK_BYTES, SlabRegistrar.NONE, refusal -> {});
+    chunks =
+        new Pool(
+            backend(MemoryKind.HOST),
+            Long.MAX_VALUE,
+            CHUNK_BYTES,
+            SlabRegistrar.NONE,
+            refusal -> {});
   }
 
   private static @Nullable CudaDriver open(int ordinal, Path scratch, boolean needed)
@@ -90,8 +96,14 @@ final class PerfEnd implements AutoCloseable {
         kind == MemoryKind.HOST || transport.supportsGpu()
             ? transport::register
             : SlabRegistrar.NONE;
-    return new Pool(backend(kind), 0, regionBytes, registrar, refusal -> {})
-        .allocatePastCap(regionBytes);
+    MemoryException[] refusal = new MemoryException[1];
+    Extent region =
+        new Pool(backend(kind), Long.MAX_VALUE, regionBytes, registrar, e -> refusal[0] = e)
+            .tryAllocate(regionBytes);
+    if (region == null) {
+      throw refusal[0];
+    }
+    return region;
   }
 
   /** The bytes are there after {@link #awaitCopies}. */

@@ -40,7 +40,8 @@ public final class DeviceHeap {
     this.forInput = forInput;
     this.store = store;
     this.bounce =
-        new Pool(new PinnedMemory(gpu), 0, BOUNCE_BYTES, SlabRegistrar.NONE, refusal -> {});
+        new Pool(
+            new PinnedMemory(gpu), Long.MAX_VALUE, BOUNCE_BYTES, SlabRegistrar.NONE, refusal -> {});
   }
 
   /** Tells where to find the heap of a running Faro that has GPU pools. */
