@@ -8,10 +8,14 @@ import java.util.concurrent.ConcurrentHashMap;
 /** Pageable memory off the heap, on huge pages where the kernel offers them. */
 public final class HostMemory implements MemoryBackend {
   private static final long HUGE_PAGE_BYTES = 2 << 20;
+  private static final long LARGEST_PAGE_BYTES = 64 << 10;
+  private static final int MADV_DONTNEED = 4;
   private static final int MADV_HUGEPAGE = 14;
 
-  private final Map<Long, Long> unalignedAddresses = new ConcurrentHashMap<>();
+  private final Map<Long, Allocation> allocations = new ConcurrentHashMap<>();
   private volatile boolean canAdvise = true;
+
+  private record Allocation(long unalignedAddress, long bytes) {}
 
   @Override
   public MemoryKind kind() {
@@ -22,17 +26,16 @@ public final class HostMemory implements MemoryBackend {
   public long allocate(long bytes) throws MemoryException {
     long unaligned = RawMemory.allocate(bytes + HUGE_PAGE_BYTES);
     long address = (unaligned + HUGE_PAGE_BYTES - 1) & -HUGE_PAGE_BYTES;
-    unalignedAddresses.put(address, unaligned);
-    askForHugePages(address, bytes);
+    allocations.put(address, new Allocation(unaligned, bytes));
+    // A fresh slab then takes one page fault per 2 MiB, not one per 4 KiB.
+    advise(address, bytes, MADV_HUGEPAGE);
     return address;
   }
 
-  /** A fresh slab then takes one page fault per 2 MiB, not one per 4 KiB. */
-  private void askForHugePages(long address, long bytes) {
+  private void advise(long address, long bytes, int advice) {
     try {
       if (canAdvise && Platform.isLinux()) {
-        Function.getFunction("c", "madvise")
-            .invokeInt(new Object[] {address, bytes, MADV_HUGEPAGE});
+        Function.getFunction("c", "madvise").invokeInt(new Object[] {address, bytes, advice});
       }
     } catch (LinkageError jnaCannotLoad) {
       canAdvise = false;
@@ -41,11 +44,13 @@ public final class HostMemory implements MemoryBackend {
 
   @Override
   public void free(long address) {
-    Long unaligned = unalignedAddresses.remove(address);
-    if (unaligned == null) {
+    Allocation allocation = allocations.remove(address);
+    if (allocation == null) {
       throw new IllegalArgumentException("Not a live allocation: " + Long.toHexString(address));
     }
-    RawMemory.free(unaligned);
+    // The C library would keep the pages of a block of under 32 MiB resident, for its own reuse.
+    advise(address, allocation.bytes & -LARGEST_PAGE_BYTES, MADV_DONTNEED);
+    RawMemory.free(allocation.unalignedAddress);
   }
 
   @Override

@@ -1,6 +1,9 @@
 package dev.faro.memory;
 
-/** One allocation from a backend. It is registered once, and lives until its pool closes. */
+/**
+ * One allocation from a backend. Within its pool's cap, it is registered once and lives until the
+ * pool closes.
+ */
 public record Slab(MemoryBackend backend, long address, long length) {
   public MemoryKind kind() {
     return backend.kind();
