@@ -1,7 +1,9 @@
 package dev.faro.memory;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>A slab is registered before any of it is lent, and never again.
  *   <li>No slab is freed before the pool is closed <em>and</em> every extent is back, so neither a
  *       peer's late get nor a task that outlives a shutdown touches unmapped memory.
+ *   <li>Memory past the cap is the exception to both. It is never registered or lent again, and is
+ *       freed when its one extent is closed.
  *   <li>Making a slab is slow, and holds up only those who need one too. That matters to UCX's
  *       thread, which gives extents back to any pool, and grows only the small one for staging.
  *   <li>No call waits for room. After the backend refuses a slab, it is left alone for a while.
@@ -29,6 +33,9 @@ public final class Pool implements AutoCloseable {
 
   private final List<Slab> slabs = new ArrayList<>();
   private final FreeList free = new FreeList();
+
+  /** For each allocation past the cap, how many of its bytes have yet to come back. */
+  private final Map<Slab, Long> pastCap = new HashMap<>();
 
   /** Held while a slab is made, and taken before the pool's own lock. */
   private final Object oneGrower = new Object();
@@ -73,6 +80,7 @@ public final class Pool implements AutoCloseable {
         || (capBytes - reservedBytes >= bytes && System.nanoTime() - nextGrowthNanos >= 0);
   }
 
+  /** Includes what is lent past the cap. */
   public synchronized long usedBytes() {
     return usedBytes;
   }
@@ -125,20 +133,24 @@ public final class Pool implements AutoCloseable {
 
   /**
    * Allocates even past the cap, by no more than it must. It is for the one small buffer without
-   * which a task cannot go on, where waiting for another task could deadlock.
+   * which a task cannot go on, where waiting for another task could deadlock. Such memory may be
+   * the target of a get, but must not be offered to a peer, because closing the extent frees it.
    */
   public Extent allocatePastCap(long bytes) throws MemoryException {
     Extent extent = tryAllocate(bytes);
-    if (extent == null && !closed) {
-      long length = align(bytes);
-      synchronized (oneGrower) {
-        extent = addAndLend(newSlab(length), length, length);
-      }
+    if (extent != null) {
+      return extent;
     }
-    if (extent == null) {
+    if (closed) {
       throw new MemoryException("Faro has been stopped");
     }
-    return extent;
+    long length = align(bytes);
+    Slab slab = new Slab(backend, backend.allocate(length), length);
+    synchronized (this) {
+      pastCap.put(slab, length);
+      usedBytes += length;
+    }
+    return new Extent(this, slab, slab.address(), length);
   }
 
   private synchronized @Nullable Extent lend(long minimum, long wanted) {
@@ -171,10 +183,24 @@ public final class Pool implements AutoCloseable {
     return lend(minimum, wanted);
   }
 
-  synchronized void release(Slab slab, long address, long bytes) {
-    free.give(slab, address, bytes);
+  void release(Slab slab, long address, long bytes) {
+    if (takeBack(slab, address, bytes)) {
+      // Freeing can be slow, so it happens outside the lock.
+      backend.free(slab.address());
+    }
+  }
+
+  /** Returns whether those were the last bytes of an allocation past the cap. */
+  private synchronized boolean takeBack(Slab slab, long address, long bytes) {
+    Long lent = pastCap.isEmpty() ? null : pastCap.remove(slab);
+    if (lent == null) {
+      free.give(slab, address, bytes);
+    } else if (lent > bytes) {
+      pastCap.put(slab, lent - bytes);
+    }
     usedBytes -= bytes;
     freeSlabsIfDrained();
+    return lent != null && lent == bytes;
   }
 
   /** Lends no more, and frees the slabs as soon as the last extent is back. */

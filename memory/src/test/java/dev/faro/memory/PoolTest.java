@@ -87,14 +87,52 @@ class PoolTest {
   }
 
   @Test
-  void goesPastTheCapOnlyByWhatIsAskedFor() throws MemoryException {
-    Pool pool = pool(new FakeGpu(1 << 30), MemoryKind.DEVICE);
+  void memoryPastTheCapIsNotRegisteredAndIsFreedWithItsExtent() throws MemoryException {
+    FakeGpu gpu = new FakeGpu(1 << 30);
+    Pool pool = pool(gpu, MemoryKind.DEVICE);
     assertThat(pool.tryAllocate(CAP)).isNotNull();
 
-    pool.allocatePastCap(100).close();
-    pool.allocatePastCap(100).close();
+    Extent extra = pool.allocatePastCap(100);
+    assertThat(extra.slab().length()).isEqualTo(128);
+    assertThat(pool.usedBytes()).isEqualTo(CAP + 128);
+    extra.trim(1);
+    assertThat(pool.tryAllocate(1)).isNull();
+    assertThat(gpu.kinds).hasSize(2);
+    extra.close();
 
-    assertThat(registered).extracting(Slab::length).containsExactly((long) CAP, 128L);
+    assertThat(gpu.kinds).hasSize(1);
+    assertThat(pool.usedBytes()).isEqualTo(CAP);
+    assertThat(registered).extracting(Slab::length).containsExactly((long) CAP);
+  }
+
+  @Test
+  void theCapHoldsAfterAllocationsPastIt() throws MemoryException {
+    FakeGpu gpu = new FakeGpu(1 << 30);
+    Pool pool = pool(gpu, MemoryKind.DEVICE);
+    for (int round = 0; round < 5; round++) {
+      List<Extent> lent =
+          Stream.generate(() -> pool.tryAllocate(SLAB)).takeWhile(Objects::nonNull).toList();
+      assertThat(pool.usedBytes()).isEqualTo(CAP);
+
+      pool.allocatePastCap(SLAB).close();
+      lent.forEach(Extent::close);
+    }
+
+    assertThat(gpu.kinds).hasSize(CAP / SLAB);
+  }
+
+  @Test
+  void memoryPastTheCapOutlivesThePool() throws MemoryException {
+    FakeGpu gpu = new FakeGpu(1 << 30);
+    Pool pool = pool(gpu, MemoryKind.DEVICE);
+    Extent extra = pool.allocatePastCap(2 * CAP);
+
+    pool.close();
+    assertThat(gpu.kinds).hasSize(1);
+    assertThatThrownBy(() -> pool.allocatePastCap(1)).hasMessage("Faro has been stopped");
+    extra.close();
+
+    assertThat(gpu.kinds).isEmpty();
   }
 
   @Test
