@@ -3,10 +3,12 @@ package dev.faro.shuffle.fetch;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Which executors the driver says have left. It is advice, so a driver that does not answer changes
@@ -21,10 +23,16 @@ public final class Departures {
   /** On a congested network, every reader of every executor finds some owner silent. */
   private static final Duration BETWEEN_GUESSES = Duration.ofMillis(500);
 
+  /** A stalled reader asks ten times a second, so after this long no reader is waiting any more. */
+  private static final long FORGOTTEN_NANOS = SECONDS.toNanos(10);
+
   private final Predicate<String> isRegistered;
   private final LongSupplier nanoClock;
   private final Map<String, Answer> answers = new ConcurrentHashMap<>();
   private final Pace guesses;
+
+  /** When each silent executor was last reported, in the order in which they are due a question. */
+  private final Map<String, Long> lastSilentNanos = new LinkedHashMap<>();
 
   private enum State {
     PRESENT,
@@ -68,12 +76,33 @@ public final class Departures {
     }
   }
 
-  /** For an executor that is only slow to answer. */
+  /**
+   * For an executor that is only slow to answer. Such executors queue for their questions, so that
+   * each gets one, and a call may ask the driver about another than its own.
+   */
   boolean includeSilent(String id) {
     Answer last = answers.get(id);
-    return ((last != null && holds(last)) || guesses.takeTurn())
-        ? include(id)
-        : areKnownToInclude(id);
+    if (last != null && holds(last)) {
+      return last.state != State.PRESENT;
+    }
+    String due = enqueueAndTakeDue(id);
+    if (due != null) {
+      include(due);
+    }
+    return areKnownToInclude(id);
+  }
+
+  /** Returns the executor that has waited longest, or null if it is too soon for a question. */
+  private synchronized @Nullable String enqueueAndTakeDue(String id) {
+    long now = nanoClock.getAsLong();
+    lastSilentNanos.put(id, now);
+    if (!guesses.takeTurn()) {
+      return null;
+    }
+    lastSilentNanos.values().removeIf(silent -> now - silent > FORGOTTEN_NANOS);
+    String due = lastSilentNanos.keySet().iterator().next();
+    lastSilentNanos.remove(due);
+    return due;
   }
 
   private boolean holds(Answer answer) {

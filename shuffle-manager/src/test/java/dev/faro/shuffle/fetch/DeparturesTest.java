@@ -4,12 +4,14 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class DeparturesTest {
   private final Set<String> dropped = new HashSet<>();
+  private final Set<String> checked = new HashSet<>();
   private long nowNanos;
   private int questions;
   private boolean driverAnswers = true;
@@ -17,6 +19,7 @@ class DeparturesTest {
 
   private boolean isRegistered(String id) {
     questions++;
+    checked.add(id);
     if (!driverAnswers) {
       throw new IllegalStateException("timed out");
     }
@@ -48,17 +51,45 @@ class DeparturesTest {
     assertThat(questions).isEqualTo(2);
   }
 
-  @Test
-  void aThousandSilentOwnersCostTwoQuestionsASecondAndEachGetsItsTurn() {
-    dropped.add("3");
-    boolean found = false;
-    for (int tenth = 0; tenth < 100; tenth++) {
-      found |= IntStream.range(0, 1000).filter(id -> departures.includeSilent("" + id)).sum() == 3;
+  /**
+   * Asks about each executor every 100 ms, as a stalled reader does, and returns those found gone.
+   */
+  private Set<String> poll(List<String> ids, int seconds) {
+    Set<String> gone = new HashSet<>();
+    for (int tenth = 0; tenth < 10 * seconds; tenth++) {
+      ids.stream().filter(departures::includeSilent).forEach(gone::add);
       nowNanos += SECONDS.toNanos(1) / 10;
     }
+    return gone;
+  }
 
-    assertThat(found).isTrue();
-    assertThat(questions).isEqualTo(20);
+  private static List<String> ids(int start, int end) {
+    return IntStream.range(start, end).mapToObj(String::valueOf).toList();
+  }
+
+  @Test
+  void checksEachOfAThousandSilentExecutorsAtTwoQuestionsASecond() {
+    poll(ids(0, 1000), 500);
+
+    assertThat(checked).hasSize(1000);
+    assertThat(questions).isEqualTo(1000);
+  }
+
+  @Test
+  void findsASilentExecutorThatLeavesAfterItWasChecked() {
+    assertThat(poll(ids(0, 20), 15)).isEmpty();
+    dropped.addAll(List.of("4", "19"));
+
+    assertThat(poll(ids(0, 20), 11)).containsExactlyInAnyOrder("4", "19");
+  }
+
+  @Test
+  void spendsNoQuestionsOnExecutorsThatAreNoLongerSilent() {
+    poll(ids(0, 1000), 1);
+    nowNanos += SECONDS.toNanos(60);
+    dropped.add("1000");
+
+    assertThat(departures.includeSilent("1000")).isTrue();
   }
 
   @Test
