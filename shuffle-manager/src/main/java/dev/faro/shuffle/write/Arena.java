@@ -1,17 +1,20 @@
 package dev.faro.shuffle.write;
 
 import dev.faro.memory.RawMemory;
+import dev.faro.shuffle.spark.Sparks;
 import dev.faro.shuffle.store.OutputBuilder;
 import java.io.IOException;
 import java.lang.ref.SoftReference;
 import java.util.Deque;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import org.apache.spark.unsafe.Platform;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A map task's one buffer. Each partition appends to its own chain of chunks, so nothing is sorted.
  * When the chunks run out, even within a record, all of them are drained into the output in order
- * of partition. Not thread-safe.
+ * of partition. A drain that fails may have lost bytes, so every later one repeats its failure,
+ * even if a serializer has swallowed it. Not thread-safe.
  */
 public final class Arena implements AutoCloseable {
   private static final int MIN_CHUNK_BYTES = 64;
@@ -40,6 +43,7 @@ public final class Arena implements AutoCloseable {
   private int blocksHeld;
   private long drainNanos;
   private boolean closed;
+  private @Nullable Throwable failure;
 
   Arena(int capacityBytes, int partitions, OutputBuilder output) {
     this.output = output;
@@ -116,6 +120,18 @@ public final class Arena implements AutoCloseable {
 
   /** Moves all that it holds to the output. */
   void drain() throws IOException {
+    if (failure != null) {
+      throw Sparks.rethrow(failure);
+    }
+    try {
+      moveToOutput();
+    } catch (Throwable e) {
+      failure = e;
+      throw e;
+    }
+  }
+
+  private void moveToOutput() throws IOException {
     long start = System.nanoTime();
     long total = 0;
     for (int partition = 0; partition < chunkCount.length; partition++) {

@@ -17,7 +17,10 @@ import scala.Option;
 import scala.Product2;
 import scala.collection.Iterator;
 
-/** One map task. When {@link #write} ends, its output is published or all its memory is free. */
+/**
+ * One map task. When {@link #write} ends, its output is published or all its memory is free. A
+ * write that fails has consumed records, so a second one repeats the failure.
+ */
 public final class FaroWriter<K, V> extends ShuffleWriter<K, V> {
   private final Shared shared;
   private final ShuffleDependency<K, V, ?> dependency;
@@ -25,6 +28,7 @@ public final class FaroWriter<K, V> extends ShuffleWriter<K, V> {
   private final Encoder<K, V> encoder;
   private final ShuffleWriteMetricsReporter metrics;
   private @Nullable MapSummary summary;
+  private @Nullable Throwable failure;
 
   /** What all of an executor's writers use. Readers find the output by {@code location}. */
   public record Shared(FaroConf conf, BlockStore store, BlockManagerId location) {}
@@ -44,6 +48,19 @@ public final class FaroWriter<K, V> extends ShuffleWriter<K, V> {
 
   @Override
   public void write(Iterator<Product2<K, V>> records) throws IOException {
+    if (failure != null) {
+      throw Sparks.rethrow(failure);
+    }
+    try {
+      writeAndPublish(records);
+    } catch (Throwable e) {
+      failure = e;
+      summary = null;
+      throw e;
+    }
+  }
+
+  private void writeAndPublish(Iterator<Product2<K, V>> records) throws IOException {
     int partitions = dependency.partitioner().numPartitions();
     RowChecksums checksums = RowChecksums.of(dependency);
     try (OutputBuilder output = shared.store.newOutput(dependency.shuffleId(), mapId, partitions);
