@@ -14,6 +14,7 @@ import dev.faro.shuffle.config.MemoryLimits;
 import dev.faro.shuffle.ops.Counter;
 import dev.faro.shuffle.ops.Notices;
 import dev.faro.transport.Transport;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -45,7 +46,7 @@ final class Pools implements AutoCloseable {
     this.ucx = ucx;
     this.notices = notices;
     MemoryBackend host = gpu == null ? new HostMemory() : new PinnedMemory(gpu);
-    addTier(host, limits.hostBytes(), STORE_SLAB_BYTES);
+    addHostTier(host, limits);
     receive = addBuffers(host, limits.receiveBytes(), BUFFER_SLAB_BYTES, this::tryToRegister);
     staging = addBuffers(host, limits.stagingBytes(), BUFFER_SLAB_BYTES, this::register);
     if (gpu == null) {
@@ -64,6 +65,25 @@ final class Pools implements AutoCloseable {
             Math.min(MAX_DEVICE_SLAB_BYTES, Long.highestOneBit(limits.deviceBytes() / 4)));
     forDeviceInput.add(addTier(device, limits.deviceBytes(), slabBytes));
     addTier(new GpuMemory(gpu, MemoryKind.MANAGED), limits.managedBytes(), STORE_SLAB_BYTES);
+  }
+
+  private void addHostTier(MemoryBackend host, MemoryLimits limits) {
+    long asked = limits.askedHostBytes().orElse(0L);
+    if (asked > limits.hostBytes()) {
+      notices.warn(
+          "host size and overhead",
+          ("keeps up to %d MiB of output in host memory, not the %d MiB of"
+                  + " spark.shuffle.faro.host.size, because this container's overhead has no room"
+                  + " for more. Raise spark.executor.memoryOverhead, or the overhead of this"
+                  + " executor's resource profile.")
+              .formatted(limits.hostBytes() >> 20, asked >> 20));
+    }
+    // A container's memory is set aside for it, whatever else runs on its host.
+    boolean sharesHost = limits.askedHostBytes().isEmpty() && !limits.squeezed();
+    addTier(
+        sharesHost ? new SpareHostMemory(host, Path.of("/proc/meminfo")) : host,
+        limits.hostBytes(),
+        STORE_SLAB_BYTES);
   }
 
   private Pool addTier(MemoryBackend backend, long capBytes, long slabBytes) {

@@ -3,8 +3,6 @@ package dev.faro.shuffle.config;
 import com.sun.management.OperatingSystemMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.apache.spark.SparkConf;
 
 /**
@@ -13,8 +11,9 @@ import org.apache.spark.SparkConf;
  * @param receiveBytes shared by all readers, off the heap
  * @param readerBytes what one reader may have in flight
  * @param stagingBytes for what peers cannot get where it lies, off the heap
- * @param arenaBytes one map task's buffer, on the heap
+ * @param arenaBytes one map task's buffer, on the heap; a task's suspended readers share as much
  * @param squeezed whether the default for {@code hostBytes} had to fit a container's overhead
+ * @param askedHostBytes the size that the user set, which a container may have no room for
  */
 public record MemoryLimits(
     long hostBytes,
@@ -25,10 +24,12 @@ public record MemoryLimits(
     long readerBytes,
     long stagingBytes,
     int arenaBytes,
-    boolean squeezed) {
+    boolean squeezed,
+    Optional<Long> askedHostBytes) {
   private static final long MIB = 1 << 20;
-  private static final Pattern LOCAL_CORES =
-      Pattern.compile("local(?:\\[|-cluster\\[\\s*\\d+\\s*,)\\s*(\\d{1,6})\\s*[,\\]]");
+
+  /** One task's write buffers and its readers' windows past the cap, off the heap. */
+  private static final long TASK_BYTES = 13 * MIB;
 
   /** {@code totalBytes} is the container's limit, where there is one. */
   record Machine(long heapBytes, long totalBytes, int cores) {
@@ -47,44 +48,35 @@ public record MemoryLimits(
   }
 
   static MemoryLimits of(SparkConf conf, Machine machine) {
-    String master = conf.get("spark.master", "");
-    boolean container = master.equals("yarn") || master.startsWith("k8s:");
-    Matcher local = LOCAL_CORES.matcher(master);
-    int cores =
-        local.lookingAt()
-            ? Integer.parseInt(local.group(1))
-            : conf.getInt("spark.executor.cores", container ? 1 : machine.cores());
-    int slots = Math.max(1, cores);
+    SparkMemory spark = new SparkMemory(conf, machine);
+    int slots = spark.cores();
+    long spare = spark.spareBytes();
+    long inFlight = spark.maxBytesInFlight();
+    // This is the smaller of slots * inFlight and spare / 12, but the product could overflow.
+    long wanted = inFlight > spare / 12 / slots ? spare / 12 : slots * inFlight;
+    long receive = Math.max(8 * MIB, wanted);
+    long staging = receive / 2;
 
-    long spare =
-        container ? overheadBytes(conf) : Math.max(0, machine.totalBytes() - machine.heapBytes());
-    long inFlight = conf.getSizeAsMb("spark.reducer.maxSizeInFlight", "48m") * MIB;
-    long receive = Math.max(8 * MIB, Math.min(slots * inFlight, spare / 12));
-    Optional<Long> host = Setting.HOST_SIZE.read(conf);
+    Optional<Long> asked = Setting.HOST_SIZE.read(conf);
+    long host = spark.isContainer() ? spare / 6 : Math.min(machine.heapBytes() / 2, spare / 4);
+    if (asked.isPresent() && spark.isContainer()) {
+      // The JVM keeps as much as the defaults leave it of a default overhead.
+      long jvm = spark.defaultOverheadBytes() * 2 / 3;
+      long room = spark.overheadBytes() - jvm - receive - staging - slots * TASK_BYTES;
+      host = Math.min(asked.get(), Math.max(host, room));
+    } else if (asked.isPresent()) {
+      host = asked.get();
+    }
     return new MemoryLimits(
-        host.orElse(container ? spare / 6 : Math.min(machine.heapBytes() / 2, spare / 4)),
+        host,
         Setting.DEVICE_SIZE.read(conf).orElse(0L),
         Setting.MANAGED_SIZE.read(conf).orElse(0L),
         Setting.NIC_SIZE.read(conf).orElse(0L),
         receive,
         Math.min(inFlight, receive / slots),
-        receive / 2,
+        staging,
         (int) Math.max(MIB, Math.min(32 * MIB, machine.heapBytes() / slots / 16)),
-        container && host.isEmpty());
-  }
-
-  /** Spark's own formula. A larger factor that Kubernetes gives to Python is Python's to use. */
-  private static long overheadBytes(SparkConf conf) {
-    if (conf.contains("spark.executor.memoryOverhead")) {
-      return mebibytes(conf, "spark.executor.memoryOverhead", "0");
-    }
-    double factor = conf.getDouble("spark.executor.memoryOverheadFactor", 0.1);
-    return Math.max(
-        mebibytes(conf, "spark.executor.minMemoryOverhead", "384m"),
-        (long) (factor * mebibytes(conf, "spark.executor.memory", "1g")));
-  }
-
-  private static long mebibytes(SparkConf conf, String key, String otherwise) {
-    return conf.getSizeAsMb(key, otherwise) * MIB;
+        spark.isContainer() && asked.isEmpty(),
+        asked);
   }
 }
