@@ -1,22 +1,28 @@
 package dev.faro.shuffle.fetch;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.faro.memory.MemoryException;
+import dev.faro.shuffle.fetch.WindowPlanner.Limits;
+import dev.faro.shuffle.fetch.WindowPlanner.Need;
+import dev.faro.shuffle.protocol.Request;
+import dev.faro.shuffle.spark.Sparks;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Deque;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Brings one reader's windows, from all its owners at once, and hands them over as they arrive.
- * Only the thread that consumes the records may call it, except that another may check it under the
- * lock that the consumer holds in {@link #next}, and close it once the consumer is done.
+ * Brings one reader's windows, from all its owners at once, and hands them over as they arrive. It
+ * is not thread-safe. Only the thread that consumes the records may fetch; under a lock that the
+ * consumer holds too, any thread may suspend, check or close it.
  *
  * <ul>
  *   <li>A window is handed over only after {@link Inspection}. If it fails, the same slices are
@@ -25,12 +31,15 @@ import org.jspecify.annotations.Nullable;
  *       reader may pause on them for any time.
  *   <li>After a window that ends within a block comes the one that continues it.
  *   <li>It never waits for memory. Reading ahead stops when there is none, and the window that it
- *       needs next is allocated regardless.
+ *       needs next is allocated regardless, once the last has been freed.
+ *   <li>A call that throws may have lost slices, so every later fetch repeats its failure.
  * </ul>
  */
 public final class Fetcher implements AutoCloseable {
-
   private static final String CHANGED = "a block changed in memory while it was being read";
+
+  /** A reader that was suspended may soon be again, so it starts with small windows, one by one. */
+  private static final int SMALL_WINDOWS_AFTER_SUSPENSION = 4;
 
   private final Routes routes;
   private final ReadTask task;
@@ -38,13 +47,22 @@ public final class Fetcher implements AutoCloseable {
   private final Semaphore arrivals = new Semaphore(0);
 
   /** The remote owners with slices left to ask for, in turn. */
-  private final Deque<Owner> peers = new ArrayDeque<>();
+  private final Set<Owner> peers = new LinkedHashSet<>();
 
-  private final Deque<Owner> local = new ArrayDeque<>();
+  private final Set<Owner> local = new LinkedHashSet<>();
   private final List<Transfer> ahead = new ArrayList<>();
-  private @Nullable Transfer continuation;
+
+  /** The owner whose first slice has to be read next, because a block is half delivered. */
+  private @Nullable Owner continuesAt;
+
+  /** The window that has to be read next, once it has started. */
+  private @Nullable Transfer upNext;
+
   private @Nullable Window current;
   private List<Window.Segment> delivered = List.of();
+  private @Nullable ResumePoint resumePoint;
+  private int smallWindowsLeft;
+  private @Nullable Throwable failure;
 
   private record Transfer(Window window, CompletableFuture<?> done) {}
 
@@ -62,21 +80,41 @@ public final class Fetcher implements AutoCloseable {
     owners.forEach(this::enqueue);
   }
 
+  public ReadTask task() {
+    return task;
+  }
+
   private void enqueue(Owner owner) {
-    Deque<Owner> queue = task.isLocal(owner) ? local : peers;
     if (!owner.unasked.isEmpty()) {
-      queue.add(owner);
+      (task.isLocal(owner) ? local : peers).add(owner);
     }
   }
 
-  /** Starts as many transfers as the reader's share of memory allows. */
+  /**
+   * Starts transfers before the first record is wanted. They take only half of the reader's share
+   * of memory, because a task may open a second reader and consume that one first.
+   */
   public void readAhead() {
-    long room = routes.conf().memory().readerBytes() - (current == null ? 0 : current.bytes);
+    repeatFailure();
+    try {
+      readAhead(routes.conf().memory().readerBytes() / 2);
+    } catch (Throwable e) {
+      failure = e;
+      throw e;
+    }
+  }
+
+  private void readAhead(long shareBytes) {
+    // A block's next window must not end up among those that are delivered in any order.
+    if (smallWindowsLeft > 0 || (continuesAt != null && upNext == null)) {
+      return;
+    }
+    long room = shareBytes - (current == null ? 0 : current.bytes);
     for (Transfer transfer : ahead) {
       room -= transfer.window.bytes;
     }
-    while (room >= routes.windowBytes() || (ahead.isEmpty() && continuation == null)) {
-      Transfer transfer = startNext(peers, false);
+    while (room >= routes.windowBytes() || (ahead.isEmpty() && upNext == null)) {
+      Transfer transfer = startNext(peers, Need.LATER);
       if (transfer == null) {
         return;
       }
@@ -85,10 +123,12 @@ public final class Fetcher implements AutoCloseable {
     }
   }
 
-  private @Nullable Transfer startNext(Deque<Owner> owners, boolean needed) {
-    for (Owner owner; (owner = owners.poll()) != null; ) {
+  private @Nullable Transfer startNext(Set<Owner> owners, Need need) {
+    while (!owners.isEmpty()) {
+      Owner owner = owners.iterator().next();
+      owners.remove(owner);
       if (!owner.unasked.isEmpty()) {
-        Transfer transfer = start(owner, needed);
+        Transfer transfer = start(owner, need);
         enqueue(owner);
         return transfer;
       }
@@ -96,10 +136,14 @@ public final class Fetcher implements AutoCloseable {
     return null;
   }
 
-  private @Nullable Transfer start(Owner owner, boolean needed) {
+  private @Nullable Transfer start(Owner owner, Need need) {
+    Limits limits =
+        new Limits(
+            smallWindowsLeft > 0 ? Routes.MIN_WINDOW_BYTES : routes.windowBytes(),
+            resumePoint == null ? Request.MAX_SLICES : 1);
     Window window;
     try {
-      window = planner.plan(owner, needed);
+      window = planner.plan(owner, need, limits);
     } catch (MemoryException e) {
       throw new UncheckedIOException("Faro cannot allocate a receive buffer: " + e.getMessage(), e);
     }
@@ -118,6 +162,22 @@ public final class Fetcher implements AutoCloseable {
 
   /** Returns the next window's pieces, which are valid until the next call, or null at the end. */
   public @Nullable Pieces next() {
+    repeatFailure();
+    try {
+      return fetchNext();
+    } catch (Throwable e) {
+      failure = e;
+      throw e;
+    }
+  }
+
+  private void repeatFailure() {
+    if (failure != null) {
+      throw Sparks.rethrow(failure);
+    }
+  }
+
+  private @Nullable Pieces fetchNext() {
     if (current != null && !isStillIntact()) {
       delivered = List.of();
       throw task.fetchFailed(
@@ -125,22 +185,18 @@ public final class Fetcher implements AutoCloseable {
     }
     while (true) {
       closeCurrent();
-      boolean continues = continuation != null;
       Window window = awaitWindow();
       if (window == null) {
         return null;
       }
       current = window;
       try {
-        Window.Contents contents = window.open();
-        accept(window, new Inspection(task.shuffleId, window.asked, contents));
-        delivered = contents.segments();
-        return new Pieces(delivered);
+        return accept(window, window.open());
       } catch (MemoryException e) {
         throw new UncheckedIOException("Faro cannot read blocks: " + e.getMessage(), e);
       } catch (IOException e) {
         task.recover(window.attempt, e);
-        putBack(window.attempt.owner(), window.asked, continues);
+        putBack(window.attempt.owner(), window.asked);
       }
     }
   }
@@ -149,56 +205,93 @@ public final class Fetcher implements AutoCloseable {
   private @Nullable Window awaitWindow() {
     while (true) {
       arrivals.drainPermits();
-      if (continuation != null) {
-        Transfer transfer = continuation;
-        if (transfer.done.isDone()) {
-          continuation = null;
-          return transfer.window;
-        }
-      } else {
-        readAhead();
+      if (upNext == null && continuesAt != null) {
+        upNext = requireNonNull(start(continuesAt, Need.NOW));
+      } else if (upNext == null) {
+        readAhead(routes.conf().memory().readerBytes());
         for (int i = 0; i < ahead.size(); i++) {
           if (ahead.get(i).done.isDone()) {
             return ahead.remove(i).window;
           }
         }
-        continuation = startNext(local, true);
-        if (continuation == null && ahead.isEmpty()) {
-          continuation = startNext(peers, true);
-          if (continuation == null) {
+        upNext = startNext(local, Need.NOW);
+        if (upNext == null && ahead.isEmpty()) {
+          upNext = startNext(peers, Need.NOW);
+          if (upNext == null) {
             return null;
           }
         }
       }
+      if (upNext != null && upNext.done.isDone()) {
+        Window window = upNext.window;
+        upNext = null;
+        return window;
+      }
       task.awaitBriefly(arrivals);
       if (task.isStalled()) {
-        Stream.concat(ahead.stream(), Stream.ofNullable(continuation))
+        Stream.concat(ahead.stream(), Stream.ofNullable(upNext))
             .forEach(transfer -> task.abandonIfSourceLeft(transfer.window.attempt, transfer.done));
       }
     }
   }
 
-  private void accept(Window window, Inspection inspection) {
-    if (task.isLocal(window.attempt.owner())) {
-      task.metrics.incLocalBlocksFetched(inspection.blocks);
-      task.metrics.incLocalBytesRead(inspection.payloadBytes);
-    } else {
-      task.metrics.incRemoteBlocksFetched(inspection.blocks);
-      task.metrics.incRemoteBytesRead(inspection.payloadBytes);
+  /** Checks a window, starts the next ones, and returns its pieces that are new to the reader. */
+  private Pieces accept(Window window, Window.Contents contents) throws IOException {
+    Owner owner = window.attempt.owner();
+    Inspection inspection = new Inspection(task.shuffleId, window.asked, contents);
+    Pieces pieces = new Pieces(contents.segments());
+    if (resumePoint != null && resumePoint.skipDelivered(pieces, window, inspection)) {
+      resumePoint = null;
     }
-    putBack(window.attempt.owner(), inspection.unfinished, inspection.endsWithinBlock);
-    readAhead();
+    delivered = contents.segments();
+    task.reportFetched(owner, inspection.blocks, inspection.payloadBytes);
+    putBack(owner, inspection.unfinished);
+    continuesAt = inspection.endsWithinBlock || resumePoint != null ? owner : null;
+    if (smallWindowsLeft > 0) {
+      smallWindowsLeft -= resumePoint == null ? 1 : 0;
+    } else {
+      upNext = continuesAt == null ? null : start(owner, Need.NEXT);
+      readAhead(routes.conf().memory().readerBytes());
+    }
+    return pieces;
   }
 
-  private void putBack(Owner owner, List<Remainder> remainders, boolean comesNext) {
-    boolean queued = !owner.unasked.isEmpty();
+  private void putBack(Owner owner, List<Remainder> remainders) {
     owner.putBack(remainders);
-    if (comesNext) {
-      continuation = start(owner, true);
+    enqueue(owner);
+  }
+
+  /** Whether it is reading this executor's own blocks, which the store cannot move or free then. */
+  public boolean holdsLease() {
+    return current instanceof LocalWindow;
+  }
+
+  /**
+   * Frees all windows, and arranges for {@link #next} to fetch them again. It does nothing, and
+   * returns false, if delivered bytes have changed: the window then stays, so that this is
+   * reported.
+   *
+   * @param resumeAt the piece of the current window that {@link #next} is to start with, or zero if
+   *     the reader is done with that window
+   */
+  public boolean suspend(long resumeAt) {
+    if (!isStillIntact()) {
+      return false;
     }
-    if (!queued) {
-      enqueue(owner);
+    // The window that has to come next is put back last, so that its slices come first.
+    List<Window> started =
+        Stream.concat(ahead.stream(), Stream.ofNullable(upNext)).map(Transfer::window).toList();
+    started.forEach(window -> putBack(window.attempt.owner(), window.asked));
+    if (resumeAt != 0) {
+      Window window = requireNonNull(current);
+      resumePoint = ResumePoint.of(resumeAt);
+      resumePoint.rewind(window, new Pieces(delivered));
+      continuesAt = window.attempt.owner();
+      enqueue(continuesAt);
     }
+    smallWindowsLeft = SMALL_WINDOWS_AFTER_SUSPENSION;
+    closeWindows();
+    return true;
   }
 
   /** A receive buffer is the reader's own, so there only the headers are looked at. */
@@ -222,15 +315,20 @@ public final class Fetcher implements AutoCloseable {
     }
   }
 
-  @Override
-  public void close() {
+  private void closeWindows() {
     closeCurrent();
-    if (continuation != null) {
-      ahead.add(continuation);
-      continuation = null;
+    if (upNext != null) {
+      ahead.add(upNext);
+      upNext = null;
     }
     ahead.forEach(transfer -> transfer.window.close());
     ahead.clear();
+  }
+
+  @Override
+  public void close() {
+    closeWindows();
+    continuesAt = null;
     peers.clear();
     local.clear();
   }

@@ -1,6 +1,7 @@
 package dev.faro.shuffle.fetch;
 
 import dev.faro.memory.Extent;
+import dev.faro.memory.Pool;
 import dev.faro.shuffle.ops.Counter;
 import dev.faro.shuffle.protocol.Reply;
 import dev.faro.shuffle.run.Selection;
@@ -11,19 +12,19 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This executor's own blocks. Those in host memory are read in place, under a lease with no end.
+ * This executor's own blocks. Those in host memory are read in place, under a lease that lasts
+ * until the window is closed.
  */
 final class LocalWindow extends Window {
   private final Routes routes;
   private final int shuffleId;
-  private final Selection selection;
+  private @Nullable Selection selection;
   private @Nullable Extent buffer;
 
   LocalWindow(Routes routes, int shuffleId, Attempt attempt, List<Remainder> asked, int bytes) {
     super(attempt, asked, bytes);
     this.routes = routes;
     this.shuffleId = shuffleId;
-    this.selection = new Selection(bytes);
   }
 
   @Override
@@ -33,19 +34,24 @@ final class LocalWindow extends Window {
 
   @Override
   Contents open() throws IOException {
-    Reply reply = routes.store().read(shuffleId).answer(request(shuffleId), selection);
-    Counter.READ_LOCAL.add(selection.bytes());
-    List<Selection.Part> elsewhere =
-        selection.parts().stream().filter(part -> part.hostAddress() == 0).toList();
-    long copy = 0;
-    if (!elsewhere.isEmpty()) {
-      // The same size each time, so that buffers past the pool's cap fit each other's places.
-      buffer = routes.receivePool().allocatePastCap(bytes);
-      copy = buffer.address();
-      Selection.gather(elsewhere, copy);
+    Selection leased = lease(bytes);
+    Reply reply = select(leased);
+    if (!toCopy(leased).isEmpty()) {
+      Pool pool = routes.receivePool();
+      buffer = pool.tryAllocate(bytes);
+      if (buffer == null) {
+        int most = Math.min(bytes, WindowPlanner.MAX_PAST_CAP_BYTES);
+        leased.close();
+        leased = lease(most);
+        reply = select(leased);
+        buffer = pool.allocatePastCap(most);
+      }
+      Selection.gather(toCopy(leased), buffer.address());
     }
-    List<Segment> segments = new ArrayList<>(selection.parts().size());
-    for (Selection.Part part : selection.parts()) {
+    Counter.READ_LOCAL.add(leased.bytes());
+    long copy = buffer == null ? 0 : buffer.address();
+    List<Segment> segments = new ArrayList<>(leased.parts().size());
+    for (Selection.Part part : leased.parts()) {
       long inPlace = part.hostAddress();
       segments.add(new Segment(inPlace == 0 ? copy : inPlace, part.length()));
       copy += inPlace == 0 ? part.length() : 0;
@@ -53,9 +59,26 @@ final class LocalWindow extends Window {
     return new Contents(reply, segments);
   }
 
+  /** Returns an empty lease, which is closed with the window. */
+  private Selection lease(int limitBytes) {
+    selection = new Selection(limitBytes);
+    return selection;
+  }
+
+  private Reply select(Selection into) {
+    return routes.store().read(shuffleId).answer(request(shuffleId), into);
+  }
+
+  /** These are on disk or on the GPU. */
+  private static List<Selection.Part> toCopy(Selection leased) {
+    return leased.parts().stream().filter(part -> part.hostAddress() == 0).toList();
+  }
+
   @Override
   public void close() {
-    selection.close();
+    if (selection != null) {
+      selection.close();
+    }
     if (buffer != null) {
       buffer.close();
     }

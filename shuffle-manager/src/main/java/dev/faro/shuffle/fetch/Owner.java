@@ -29,6 +29,10 @@ final class Owner {
   final @Nullable PeerAddress address;
   final Deque<Remainder> unasked = new ArrayDeque<>();
 
+  // Spark's metrics already include so much of what is left, since it is fetched a second time.
+  long blocksReported;
+  long bytesReported;
+
   /**
    * Takes the blocks that the driver lists, in order of map and partition.
    *

@@ -48,8 +48,30 @@ public final class ReadTask {
     return listing.owners(!routes.conf().oldFetchProtocol(), maxBlockGuess);
   }
 
+  /**
+   * How much heap all of the task's suspended readers may fill with bytes that they had fetched.
+   */
+  public int savedBytesLimit() {
+    return routes.conf().memory().arenaBytes();
+  }
+
   boolean isLocal(Owner owner) {
     return owner.is(routes.executorId());
+  }
+
+  /** Tells Spark of a window's blocks and bytes, except those that it was told of before. */
+  void reportFetched(Owner owner, long blocks, long bytes) {
+    long newBlocks = Math.max(0, blocks - owner.blocksReported);
+    long newBytes = Math.max(0, bytes - owner.bytesReported);
+    owner.blocksReported -= blocks - newBlocks;
+    owner.bytesReported -= bytes - newBytes;
+    if (isLocal(owner)) {
+      metrics.incLocalBlocksFetched(newBlocks);
+      metrics.incLocalBytesRead(newBytes);
+    } else {
+      metrics.incRemoteBlocksFetched(newBlocks);
+      metrics.incRemoteBytesRead(newBytes);
+    }
   }
 
   /** Waits for a permit, but only briefly: a kill need not interrupt the thread. */

@@ -25,4 +25,9 @@ record Remainder(
   boolean isWithinBlock() {
     return Cursor.span(slice.cursor()) > 0;
   }
+
+  /** Whether all or the rest of that block is left here. */
+  boolean covers(long mapId, int partition) {
+    return mapId == slice.mapId() && partition >= partition() && partition < slice.endPartition();
+  }
 }

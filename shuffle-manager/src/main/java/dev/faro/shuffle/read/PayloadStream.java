@@ -1,126 +1,95 @@
 package dev.faro.shuffle.read;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
 import dev.faro.shuffle.fetch.Fetcher;
-import dev.faro.shuffle.fetch.Pieces;
-import dev.faro.shuffle.fetch.ReadTask;
-import dev.faro.shuffle.format.Expander;
-import dev.faro.shuffle.format.Piece;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import org.apache.spark.unsafe.Platform;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The payloads of a reader's pieces, one after another. Only the consuming thread may read it.
- * Serializers may close it as they like; {@link #release} really ends it, from any thread.
+ * Serializers may close it as they like; {@link #release} really ends it, from any thread. After a
+ * failure to fetch or to decompress, every later read repeats that failure.
+ *
+ * <p>Small reads go through a buffer on the heap. They take no lock, and yet another thread may
+ * free the reader's windows at any time.
  */
 public final class PayloadStream extends InputStream {
+  private static final int BUFFER_BYTES = 4096;
 
-  /** Long enough to finish one record. */
-  private static final Executor AFTER_A_WHILE = CompletableFuture.delayedExecutor(5, SECONDS);
-
-  private final Fetcher fetcher;
-  private final Expander expander = new Expander();
-  private final boolean endsWithEachBlock;
+  private final PayloadSource source;
   private final int[] number = new int[1];
-  private Pieces pieces = Pieces.none();
-  private boolean released;
-  private Thread consumer = Thread.currentThread();
-
-  // The unread part of the current payload, addressed as by Platform.
-  private byte @Nullable [] base;
-  private long offset;
-  private int left;
+  private final byte[] buffer = new byte[BUFFER_BYTES];
+  private int position;
+  private int limit;
 
   /** With {@code endsWithEachBlock}, {@link #nextBlock} leads from one block into the next. */
   public PayloadStream(Fetcher fetcher, boolean endsWithEachBlock) {
-    this.fetcher = fetcher;
-    this.endsWithEachBlock = endsWithEachBlock;
+    this.source = new PayloadSource(fetcher, endsWithEachBlock);
   }
 
   void readAhead() {
-    fetcher.readAhead();
+    source.readAhead();
   }
 
   /** Steps to the start of the next block, and returns whether there is one. */
   boolean nextBlock() throws IOException {
-    do {
-      left = 0;
-    } while (advance(false));
-    return advance(true);
+    position = limit;
+    return source.nextBlock();
   }
 
   public boolean hasMore() throws IOException {
-    return left > 0 || advance(!endsWithEachBlock);
+    return position < limit || fill();
   }
 
-  private synchronized boolean advance(boolean intoNextBlock) throws IOException {
-    if (released) {
-      throw new IOException(ReadTask.ENDED);
-    }
-    consumer = Thread.currentThread();
-    // The fetcher checks a window again before it leaves it, and so reports a damaged header.
-    while (!pieces.hasNext() || !pieces.nextIsWellFormed()) {
-      Pieces window = fetcher.next();
-      if (window == null) {
-        return false;
-      }
-      pieces = window;
-    }
-    if (!intoNextBlock && Piece.sequence(pieces.peek()) == 0) {
-      return false;
-    }
-    long piece = pieces.next();
-    base = Piece.codec(piece).isCompressed() ? expander.expand(piece) : null;
-    offset = base == null ? Piece.payload(piece) : Platform.BYTE_ARRAY_OFFSET;
-    left = Piece.rawBytes(piece);
-    return true;
+  private boolean fill() throws IOException {
+    limit = source.read(buffer, Platform.BYTE_ARRAY_OFFSET, BUFFER_BYTES);
+    position = 0;
+    return limit > 0;
   }
 
   /** Reads four bytes in the machine's order. */
   int readInt() throws IOException {
-    if (left < Integer.BYTES) {
+    if (limit - position < Integer.BYTES) {
       readFully(number, Platform.INT_ARRAY_OFFSET, Integer.BYTES);
       return number[0];
     }
-    int value = Platform.getInt(base, offset);
-    offset += Integer.BYTES;
-    left -= Integer.BYTES;
+    int value = Platform.getInt(buffer, (long) Platform.BYTE_ARRAY_OFFSET + position);
+    position += Integer.BYTES;
     return value;
   }
 
   /** Reads into an array that has room for it, addressed as by {@link Platform}. */
   void readFully(Object target, long targetOffset, int length) throws IOException {
-    int done = 0;
-    while (length - done > left) {
-      done += take(target, targetOffset + done, left);
-      if (!hasMore()) {
+    for (int done = 0; done < length; ) {
+      int step = readSome(target, targetOffset + done, length - done);
+      if (step == 0) {
         throw new EOFException("A shuffle block ends within a record");
       }
+      done += step;
     }
-    take(target, targetOffset + done, length - done);
   }
 
-  private int take(Object target, long targetOffset, int length) {
-    Platform.copyMemory(base, offset, target, targetOffset, length);
-    offset += length;
-    left -= length;
-    return length;
+  /** Returns how many bytes it read, which is zero only at the end. */
+  private int readSome(Object target, long targetOffset, int length) throws IOException {
+    if (position == limit) {
+      // A copy of this size is worth a lock of its own.
+      if (length >= BUFFER_BYTES / 2) {
+        return source.read(target, targetOffset, length);
+      }
+      fill();
+    }
+    int step = Math.min(length, limit - position);
+    Platform.copyMemory(
+        buffer, (long) Platform.BYTE_ARRAY_OFFSET + position, target, targetOffset, step);
+    position += step;
+    return step;
   }
 
   @Override
   public int read() throws IOException {
-    if (!hasMore()) {
-      return -1;
-    }
-    left--;
-    return Platform.getByte(base, offset++) & 0xff;
+    return hasMore() ? buffer[position++] & 0xff : -1;
   }
 
   @Override
@@ -129,30 +98,16 @@ public final class PayloadStream extends InputStream {
     if (length == 0) {
       return 0;
     }
-    if (!hasMore()) {
-      return -1;
-    }
-    return take(bytes, (long) Platform.BYTE_ARRAY_OFFSET + start, Math.min(length, left));
+    int step = readSome(bytes, (long) Platform.BYTE_ARRAY_OFFSET + start, length);
+    return step == 0 ? -1 : step;
   }
 
   @Override
   public int available() {
-    return left;
+    return limit - position;
   }
 
-  /** {@code pipe} and {@code TRANSFORM} read on threads that may outlive their task by a record. */
-  synchronized void release() {
-    released = true;
-    expander.close();
-    try {
-      fetcher.checkDelivered();
-    } finally {
-      if (consumer == Thread.currentThread() || !consumer.isAlive()) {
-        left = 0;
-        fetcher.close();
-      } else {
-        AFTER_A_WHILE.execute(fetcher::close);
-      }
-    }
+  void release() {
+    source.release();
   }
 }

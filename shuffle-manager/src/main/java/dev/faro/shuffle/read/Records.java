@@ -4,8 +4,6 @@ import dev.faro.shuffle.fetch.ReadTask;
 import dev.faro.shuffle.spark.Sparks;
 import java.io.IOException;
 import java.util.NoSuchElementException;
-import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
 import org.apache.spark.util.TaskCompletionListener;
@@ -15,24 +13,21 @@ import scala.collection.AbstractIterator;
 
 /**
  * A reader's records, counted. They have one consumer. The reader's memory is freed once: by that
- * consumer at the last record, or else by the task's completion listener.
+ * consumer at the last record, or else when the task ends.
+ *
+ * <p>A failure changes nothing here. A subclass must either resume exactly after one, or repeat it.
  */
 public abstract class Records extends AbstractIterator<Product2<Object, Object>> {
   private static final int RECORDS_PER_REPORT = 4096;
 
   protected final PayloadStream stream;
   private final TaskContext context;
-  private final ShuffleReadMetricsReporter metrics;
-  private int unreported;
-  private volatile boolean finished;
-
-  /** A task may open thousands of readers in turn, and must not keep the finished ones. */
-  private final AtomicReference<@Nullable Records> unfinished = new AtomicReference<>(this);
+  private final Progress progress;
 
   protected Records(PayloadStream stream, ReadTask task) {
     this.stream = stream;
     this.context = task.context;
-    this.metrics = task.metrics;
+    this.progress = new Progress(task.metrics);
   }
 
   protected abstract boolean hasRecord() throws IOException;
@@ -43,10 +38,10 @@ public abstract class Records extends AbstractIterator<Product2<Object, Object>>
   public final boolean hasNext() {
     context.killTaskIfInterrupted();
     try {
-      if (!finished && !hasRecord()) {
-        finish();
+      if (!progress.finished && !hasRecord()) {
+        progress.finish(context, this);
       }
-      return !finished;
+      return !progress.finished;
     } catch (IOException e) {
       throw Sparks.rethrow(e);
     }
@@ -55,40 +50,70 @@ public abstract class Records extends AbstractIterator<Product2<Object, Object>>
   @Override
   public final Product2<Object, Object> next() {
     try {
-      if (finished || !hasRecord()) {
+      if (progress.finished || !hasRecord()) {
         throw new NoSuchElementException("The shuffle has no more records");
       }
-      if (++unreported == RECORDS_PER_REPORT) {
-        report();
+      Product2<Object, Object> record = readRecord();
+      if (++progress.unreported == RECORDS_PER_REPORT) {
+        progress.report();
       }
-      return readRecord();
+      return record;
     } catch (IOException e) {
       throw Sparks.rethrow(e);
     }
   }
 
-  private void report() {
-    metrics.incRecordsRead(unreported);
-    unreported = 0;
-  }
-
   /** Frees what was read ahead and will not be delivered. */
   protected void discard() {}
 
+  /** Whether {@link #discard} has to run even if the task's code drops the reader unfinished. */
+  boolean needsDiscard() {
+    return true;
+  }
+
   /** Starts to fetch. */
   final void start() {
-    AtomicReference<@Nullable Records> reader = unfinished;
-    context.addTaskCompletionListener(
-        (TaskCompletionListener)
-            ended -> Optional.ofNullable(reader.get()).ifPresent(Records::finish));
+    progress.keptForDiscard = needsDiscard() ? this : null;
+    context.addTaskCompletionListener(progress);
     stream.readAhead();
   }
 
-  private void finish() {
-    if (unfinished.getAndSet(null) != null) {
-      finished = true;
-      discard();
-      stream.release();
+  /**
+   * What the task keeps of a reader until it ends. A task may open thousands, so this leads to the
+   * reader only while that has something to discard. {@link OpenReaders} frees the streams.
+   */
+  private static final class Progress implements TaskCompletionListener {
+    private final ShuffleReadMetricsReporter metrics;
+    int unreported;
+    volatile boolean finished;
+    volatile @Nullable Records keptForDiscard;
+
+    Progress(ShuffleReadMetricsReporter metrics) {
+      this.metrics = metrics;
+    }
+
+    void report() {
+      metrics.incRecordsRead(unreported);
+      unreported = 0;
+    }
+
+    @Override
+    public void onTaskCompletion(TaskContext context) {
+      finish(context, keptForDiscard);
+    }
+
+    void finish(TaskContext context, @Nullable Records reader) {
+      synchronized (this) {
+        if (finished) {
+          return;
+        }
+        finished = true;
+      }
+      keptForDiscard = null;
+      if (reader != null) {
+        reader.discard();
+        reader.stream.release();
+      }
       report();
       context.taskMetrics().mergeShuffleReadMetrics();
     }

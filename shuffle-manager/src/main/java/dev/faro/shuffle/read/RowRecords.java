@@ -11,7 +11,7 @@ import scala.Tuple2;
  * SQL rows, read past their serializer. As with that, one row object is reused and the key means
  * nothing. The bytes are copied to the heap, since a caller may keep the last row for any time.
  */
-final class RowRecords extends Records {
+final class RowRecords extends HeapRecords {
   private final UnsafeRow row;
   private final Product2<Object, Object> pair;
   private byte[] bytes = new byte[1024];
@@ -23,12 +23,12 @@ final class RowRecords extends Records {
   }
 
   @Override
-  protected boolean hasRecord() throws IOException {
+  boolean hasUndecoded() throws IOException {
     return stream.hasMore();
   }
 
   @Override
-  protected Product2<Object, Object> readRecord() throws IOException {
+  Product2<Object, Object> decode() throws IOException {
     int length = stream.readInt();
     if (length > bytes.length || length < 0) {
       bytes = new byte[length];

@@ -10,7 +10,7 @@ import scala.Tuple2;
 import scala.collection.Iterator;
 
 /** Records read by their serializer, with a new stream of its wherever the payloads end. */
-final class SerializedRecords extends Records {
+final class SerializedRecords extends HeapRecords {
   private final SerializerInstance serializer;
   private @Nullable Iterator<Tuple2<Object, Object>> records;
 
@@ -20,7 +20,7 @@ final class SerializedRecords extends Records {
   }
 
   @Override
-  protected boolean hasRecord() throws IOException {
+  boolean hasUndecoded() throws IOException {
     while (records == null || !records.hasNext()) {
       if (!stream.nextBlock()) {
         return false;
@@ -31,7 +31,7 @@ final class SerializedRecords extends Records {
   }
 
   @Override
-  protected Product2<Object, Object> readRecord() {
+  Product2<Object, Object> decode() {
     return Objects.requireNonNull(records).next();
   }
 }

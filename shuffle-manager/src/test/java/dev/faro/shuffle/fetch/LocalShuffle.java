@@ -1,0 +1,178 @@
+package dev.faro.shuffle.fetch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.faro.memory.HostMemory;
+import dev.faro.memory.MemoryBackend;
+import dev.faro.memory.MemoryException;
+import dev.faro.memory.MemoryKind;
+import dev.faro.memory.Pool;
+import dev.faro.memory.RawMemory;
+import dev.faro.memory.SlabRegistrar;
+import dev.faro.shuffle.config.FaroConf;
+import dev.faro.shuffle.ops.Counter;
+import dev.faro.shuffle.ops.Notices;
+import dev.faro.shuffle.protocol.Card;
+import dev.faro.shuffle.spark.Sequences;
+import dev.faro.shuffle.store.BlockStore;
+import dev.faro.shuffle.store.OutputBuilder;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import org.apache.spark.SparkConf;
+import org.apache.spark.TaskContext$;
+import org.apache.spark.TaskContextImpl;
+import org.apache.spark.storage.BlockId;
+import org.apache.spark.storage.BlockManagerId;
+import org.apache.spark.storage.ShuffleBlockId;
+import scala.Option;
+import scala.Tuple3;
+
+/**
+ * One shuffle in a real store, and one task that reads it, with no running Spark. Closing ends the
+ * task, and fails unless all buffers and leases have come back.
+ */
+public final class LocalShuffle implements AutoCloseable {
+  public final TaskContextImpl context = TaskContext$.MODULE$.empty();
+  public final BlockStore store;
+  public final Pool receive;
+
+  /** Whether the system refuses memory for receive buffers. */
+  public volatile boolean outOfMemory;
+
+  private final long leasesBefore = Counter.LEASES.value();
+  private final Path folder = Files.createTempDirectory("faro-test-");
+  private final List<List<byte[]>> maps = new ArrayList<>();
+  private final Pool host;
+  private final Routes routes;
+
+  /** Output that exceeds {@code hostBytes} goes to disk, compressed. */
+  public LocalShuffle(long hostBytes, long receiveBytes) throws IOException {
+    FaroConf conf = FaroConf.of(new SparkConf(false).setMaster("local[1]"));
+    host = new Pool(new HostMemory(), hostBytes, 1 << 20, SlabRegistrar.NONE, refusal -> {});
+    receive = new Pool(new Refusing(), receiveBytes, 16 << 20, SlabRegistrar.NONE, refusal -> {});
+    store =
+        new BlockStore(
+            conf,
+            List.of(host),
+            () -> folder.resolve(UUID.randomUUID().toString()),
+            null,
+            null,
+            () -> false,
+            new Notices());
+    routes = new Routes(conf, "0", store, receive, null, null, null, null, null);
+  }
+
+  /** Adds a map with a block for each partition. Each pass appends one more part of every block. */
+  public void write(List<byte[]> blocks, int passes) throws IOException {
+    write(0, blocks, passes);
+    maps.add(blocks);
+  }
+
+  /** Writes a map of a later shuffle, for which the first has to make room. */
+  public void writeLaterShuffle(int shuffleId, int bytes) throws IOException {
+    write(shuffleId, List.of(new byte[bytes]), 1);
+  }
+
+  private void write(int shuffleId, List<byte[]> blocks, int passes) throws IOException {
+    long bytes = blocks.stream().mapToLong(block -> block.length).sum();
+    int[] written = new int[blocks.size()];
+    try (OutputBuilder output = store.newOutput(shuffleId, maps.size(), blocks.size())) {
+      for (int left = passes; left > 0; left--) {
+        output.startPass(bytes / passes + blocks.size(), blocks.size());
+        for (int i = 0; i < blocks.size(); i++) {
+          int partition = i;
+          byte[] block = blocks.get(partition);
+          output.append(
+              partition,
+              (address, length) -> {
+                RawMemory.copy(block, written[partition], address, length);
+                written[partition] += length;
+              },
+              (block.length - written[partition]) / left);
+        }
+        output.endPass();
+      }
+      output.publish(0);
+    }
+  }
+
+  public ReadTask task() {
+    return new ReadTask(
+        routes,
+        new Listing(0, maps.get(0).size(), 0, maps.size(), 0, maps.get(0).size()),
+        context,
+        context.taskMetrics().createTempShuffleReadMetrics());
+  }
+
+  /** Returns a fetcher of a range of partitions, which delivers them in order of map. */
+  public Fetcher fetcher(ReadTask task, int startPartition, int endPartition) {
+    List<Tuple3<BlockId, Object, Object>> listed = new ArrayList<>();
+    for (int map = 0; map < maps.size(); map++) {
+      for (int partition = startPartition; partition < endPartition; partition++) {
+        long bytes = maps.get(map).get(partition).length;
+        if (bytes > 0) {
+          // The conversion to Scala reverses the list.
+          listed.add(0, new Tuple3<>(new ShuffleBlockId(0, map, partition), bytes, map));
+        }
+      }
+    }
+    BlockManagerId self = Card.stamp(BlockManagerId.apply("0", "host", 1, Option.empty()), 1, null);
+    Owner owner = new Owner(self, Sequences.toScala(listed).iterator(), true, Long.MAX_VALUE);
+    return new Fetcher(task, new ArrayList<>(List.of(owner)));
+  }
+
+  public long leases() {
+    return Counter.LEASES.value() - leasesBefore;
+  }
+
+  public void endTask() {
+    context.markTaskCompleted(Option.empty());
+  }
+
+  @Override
+  public void close() throws IOException {
+    endTask();
+    assertThat(leases()).as("leases").isZero();
+    assertThat(receive.usedBytes()).as("receive buffers").isZero();
+    store.close();
+    receive.close();
+    host.close();
+    Files.delete(folder);
+  }
+
+  private final class Refusing implements MemoryBackend {
+    private final HostMemory memory = new HostMemory();
+
+    @Override
+    public MemoryKind kind() {
+      return MemoryKind.HOST;
+    }
+
+    @Override
+    public long allocate(long bytes) throws MemoryException {
+      if (outOfMemory) {
+        throw new MemoryException("the test refuses");
+      }
+      return memory.allocate(bytes);
+    }
+
+    @Override
+    public void free(long address) {
+      memory.free(address);
+    }
+
+    @Override
+    public void write(long hostAddress, long address, long bytes) {
+      memory.write(hostAddress, address, bytes);
+    }
+
+    @Override
+    public void read(long address, long hostAddress, long bytes) {
+      memory.read(address, hostAddress, bytes);
+    }
+  }
+}
