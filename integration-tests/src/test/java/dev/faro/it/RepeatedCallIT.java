@@ -46,7 +46,8 @@ class RepeatedCallIT {
             .run(
                 driver -> {
                   var shuffled = Pairs.random(1, 1, 1, 1).shuffle(driver).rdd();
-                  Object dependencies = ShuffledRDD.class.getMethod("dependencies").invoke(shuffled);
+                  Object dependencies =
+                      ShuffledRDD.class.getMethod("dependencies").invoke(shuffled);
                   Object dependency =
                       ((scala.collection.Iterable<?>) dependencies).iterator().next();
                   ShuffleHandle handle = ((ShuffleDependency<?, ?, ?>) dependency).shuffleHandle();

@@ -278,10 +278,14 @@ public final class Fetcher implements AutoCloseable {
     if (!isStillIntact()) {
       return false;
     }
-    // The window that has to come next is put back last, so that its slices come first.
-    List<Window> started =
-        Stream.concat(ahead.stream(), Stream.ofNullable(upNext)).map(Transfer::window).toList();
-    started.forEach(window -> putBack(window.attempt.owner(), window.asked));
+    for (Transfer transfer : ahead) {
+      // These go last, because the owner's first slice may be the rest of a block.
+      transfer.window.attempt.owner().unasked.addAll(transfer.window.asked);
+      enqueue(transfer.window.attempt.owner());
+    }
+    if (upNext != null) {
+      putBack(upNext.window.attempt.owner(), upNext.window.asked);
+    }
     if (resumeAt != 0) {
       Window window = requireNonNull(current);
       resumePoint = ResumePoint.of(resumeAt);

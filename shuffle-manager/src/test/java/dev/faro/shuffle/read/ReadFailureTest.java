@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.faro.shuffle.fetch.Fetcher;
-import dev.faro.shuffle.fetch.LocalShuffle;
 import dev.faro.shuffle.fetch.ReadTask;
+import dev.faro.shuffle.fetch.ShuffleRig;
 import java.io.IOException;
 import java.io.InvalidObjectException;
 import java.io.ObjectInputStream;
@@ -26,8 +26,8 @@ import scala.Tuple2;
 /** After a failure, a reader either resumes exactly or repeats that failure on every later call. */
 class ReadFailureTest {
   /** With no memory for output or buffers, each window is read from disk into a new allocation. */
-  private static LocalShuffle onDisk(TestRecords format) throws IOException {
-    LocalShuffle shuffle = new LocalShuffle(0, 0);
+  private static ShuffleRig onDisk(TestRecords format) throws IOException {
+    ShuffleRig shuffle = new ShuffleRig(0, 0);
     SplittableRandom random = new SplittableRandom(1);
     for (int map = 0; map < 3; map++) {
       List<byte[]> records =
@@ -49,7 +49,7 @@ class ReadFailureTest {
   @ParameterizedTest
   @EnumSource
   void repeatsAFailedAllocation(TestRecords format) throws IOException {
-    try (LocalShuffle shuffle = onDisk(format)) {
+    try (ShuffleRig shuffle = onDisk(format)) {
       Records records = format.open(shuffle, 0, 1);
       shuffle.outOfMemory = true;
       Throwable failure = catchThrowable(records::hasNext);
@@ -64,7 +64,7 @@ class ReadFailureTest {
   @ParameterizedTest
   @EnumSource
   void repeatsAFetchFailure(TestRecords format) throws IOException {
-    try (LocalShuffle shuffle = onDisk(format)) {
+    try (ShuffleRig shuffle = onDisk(format)) {
       Records records = format.open(shuffle, 0, 1);
       shuffle.store.remove(0);
 
@@ -75,7 +75,7 @@ class ReadFailureTest {
 
   @Test
   void theFetcherAndTheStreamRepeatTheirOwnFailures() throws IOException {
-    try (LocalShuffle shuffle = onDisk(TestRecords.ROWS);
+    try (ShuffleRig shuffle = onDisk(TestRecords.ROWS);
         Fetcher alone = shuffle.fetcher(shuffle.task(), 0, 1)) {
       PayloadStream stream = new PayloadStream(shuffle.fetcher(shuffle.task(), 0, 1), false);
       shuffle.store.remove(0);
@@ -88,7 +88,7 @@ class ReadFailureTest {
 
   @Test
   void repeatsAFailureOfTheDeserializer() throws IOException {
-    try (LocalShuffle shuffle = new LocalShuffle(1 << 20, 0)) {
+    try (ShuffleRig shuffle = new ShuffleRig(1 << 20, 0)) {
       shuffle.write(List.of(TestRecords.SERIALIZED.block(List.of(new Unreadable(), 1, 2, 3))), 1);
       Records records = TestRecords.SERIALIZED.open(shuffle, 0, 1);
 
@@ -99,7 +99,7 @@ class ReadFailureTest {
 
   @Test
   void repeatsAFailureToAllocateARow() throws IOException {
-    try (LocalShuffle shuffle = new LocalShuffle(1 << 20, 0)) {
+    try (ShuffleRig shuffle = new ShuffleRig(1 << 20, 0)) {
       // No heap holds a row of this length, and what follows it looks like a row of no bytes.
       shuffle.write(List.of(new byte[] {-1, -1, -1, 127, 0, 0, 0, 0}), 1);
       Records records = TestRecords.ROWS.open(shuffle, 0, 1);
@@ -111,7 +111,7 @@ class ReadFailureTest {
 
   @Test
   void aSubclassMayResumeAndOnlyDeliveredRecordsAreCounted() throws IOException {
-    try (LocalShuffle shuffle = new LocalShuffle(1 << 20, 0)) {
+    try (ShuffleRig shuffle = new ShuffleRig(1 << 20, 0)) {
       shuffle.write(List.of(new byte[] {7, 8, 9}), 1);
       ReadTask task = shuffle.task();
       Records records = new Flaky(new PayloadStream(shuffle.fetcher(task, 0, 1), false), task);

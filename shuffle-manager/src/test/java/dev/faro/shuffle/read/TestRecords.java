@@ -1,7 +1,7 @@
 package dev.faro.shuffle.read;
 
-import dev.faro.shuffle.fetch.LocalShuffle;
 import dev.faro.shuffle.fetch.ReadTask;
+import dev.faro.shuffle.fetch.ShuffleRig;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -14,7 +14,7 @@ import org.apache.spark.serializer.SerializerInstance;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import scala.reflect.ClassTag$;
 
-/** Byte arrays as the records of a {@link LocalShuffle}, in each of the two formats. */
+/** Byte arrays as the records of a {@link ShuffleRig}, in each of the two formats. */
 enum TestRecords {
   ROWS {
     @Override
@@ -30,7 +30,7 @@ enum TestRecords {
     }
 
     @Override
-    Records create(LocalShuffle shuffle, ReadTask task, int start, int end) {
+    Records create(ShuffleRig shuffle, ReadTask task, int start, int end) {
       return new RowRecords(0, new PayloadStream(shuffle.fetcher(task, start, end), false), task);
     }
 
@@ -57,7 +57,7 @@ enum TestRecords {
     }
 
     @Override
-    Records create(LocalShuffle shuffle, ReadTask task, int start, int end) {
+    Records create(ShuffleRig shuffle, ReadTask task, int start, int end) {
       return new SerializedRecords(
           serializer(), new PayloadStream(shuffle.fetcher(task, start, end), true), task);
     }
@@ -70,12 +70,12 @@ enum TestRecords {
 
   abstract byte[] block(List<?> records);
 
-  abstract Records create(LocalShuffle shuffle, ReadTask task, int start, int end);
+  abstract Records create(ShuffleRig shuffle, ReadTask task, int start, int end);
 
   abstract byte[] next(Records records);
 
   /** Opens a reader of a range of partitions. */
-  Records open(LocalShuffle shuffle, int start, int end) {
+  Records open(ShuffleRig shuffle, int start, int end) {
     Records records = create(shuffle, shuffle.task(), start, end);
     records.start();
     return records;

@@ -13,12 +13,15 @@ import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.ops.Counter;
 import dev.faro.shuffle.ops.Notices;
 import dev.faro.shuffle.protocol.Card;
+import dev.faro.shuffle.serve.UcxServer;
 import dev.faro.shuffle.spark.Sequences;
 import dev.faro.shuffle.store.BlockStore;
 import dev.faro.shuffle.store.OutputBuilder;
+import dev.faro.transport.Transport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -35,7 +38,7 @@ import scala.Tuple3;
  * One shuffle in a real store, and one task that reads it, with no running Spark. Closing ends the
  * task, and fails unless all buffers and leases have come back.
  */
-public final class LocalShuffle implements AutoCloseable {
+public final class ShuffleRig implements AutoCloseable {
   public final TaskContextImpl context = TaskContext$.MODULE$.empty();
   public final BlockStore store;
   public final Pool receive;
@@ -46,14 +49,25 @@ public final class LocalShuffle implements AutoCloseable {
   private final long leasesBefore = Counter.LEASES.value();
   private final Path folder = Files.createTempDirectory("faro-test-");
   private final List<List<byte[]>> maps = new ArrayList<>();
+  private final List<Transport> transports;
+  private final BlockManagerId location;
   private final Pool host;
+  private final Pool staging;
   private final Routes routes;
 
-  /** Output that exceeds {@code hostBytes} goes to disk, compressed. */
-  public LocalShuffle(long hostBytes, long receiveBytes) throws IOException {
+  /** The task reads its own executor's output. What exceeds {@code hostBytes} goes to disk. */
+  public ShuffleRig(long hostBytes, long receiveBytes) throws IOException {
+    this(hostBytes, receiveBytes, null, null);
+  }
+
+  /** Takes over two transports, by which the task reads the output as a peer's. */
+  ShuffleRig(long hostBytes, long receiveBytes, Transport owner, Transport reader)
+      throws IOException {
     FaroConf conf = FaroConf.of(new SparkConf(false).setMaster("local[1]"));
-    host = new Pool(new HostMemory(), hostBytes, 1 << 20, SlabRegistrar.NONE, refusal -> {});
-    receive = new Pool(new Refusing(), receiveBytes, 16 << 20, SlabRegistrar.NONE, refusal -> {});
+    transports = owner == null ? List.of() : List.of(reader, owner);
+    host = pool(new HostMemory(), hostBytes, owner);
+    staging = pool(new HostMemory(), 32 << 20, owner);
+    receive = pool(new Refusing(), receiveBytes, reader);
     store =
         new BlockStore(
             conf,
@@ -63,7 +77,21 @@ public final class LocalShuffle implements AutoCloseable {
             null,
             () -> false,
             new Notices());
-    routes = new Routes(conf, "0", store, receive, null, null, null, null, null);
+    BlockManagerId plain = BlockManagerId.apply("owner", "host", 1, Option.empty());
+    if (owner == null) {
+      location = Card.stamp(plain, 1, null);
+      routes = new Routes(conf, "owner", store, receive, null, null, null, null, null);
+    } else {
+      owner.serve(new UcxServer(store, staging, Runnable::run));
+      location = Card.stamp(plain, 1, owner.address());
+      Peers peers = new Peers(reader::reaches, new Notices(), Duration.ofMinutes(1));
+      routes = new Routes(conf, "reader", store, receive, null, reader, null, peers, null);
+    }
+  }
+
+  private static Pool pool(MemoryBackend memory, long capBytes, Transport ucx) {
+    SlabRegistrar registrar = ucx == null ? SlabRegistrar.NONE : ucx::register;
+    return new Pool(memory, capBytes, 16 << 20, registrar, refusal -> {});
   }
 
   /** Adds a map with a block for each partition. Each pass appends one more part of every block. */
@@ -108,7 +136,7 @@ public final class LocalShuffle implements AutoCloseable {
         context.taskMetrics().createTempShuffleReadMetrics());
   }
 
-  /** Returns a fetcher of a range of partitions, which delivers them in order of map. */
+  /** Returns a fetcher of a range of partitions. It delivers local blocks in order of map. */
   public Fetcher fetcher(ReadTask task, int startPartition, int endPartition) {
     List<Tuple3<BlockId, Object, Object>> listed = new ArrayList<>();
     for (int map = 0; map < maps.size(); map++) {
@@ -120,8 +148,7 @@ public final class LocalShuffle implements AutoCloseable {
         }
       }
     }
-    BlockManagerId self = Card.stamp(BlockManagerId.apply("0", "host", 1, Option.empty()), 1, null);
-    Owner owner = new Owner(self, Sequences.toScala(listed).iterator(), true, Long.MAX_VALUE);
+    Owner owner = new Owner(location, Sequences.toScala(listed).iterator(), true, Long.MAX_VALUE);
     return new Fetcher(task, new ArrayList<>(List.of(owner)));
   }
 
@@ -136,10 +163,12 @@ public final class LocalShuffle implements AutoCloseable {
   @Override
   public void close() throws IOException {
     endTask();
+    transports.forEach(Transport::close);
     assertThat(leases()).as("leases").isZero();
     assertThat(receive.usedBytes()).as("receive buffers").isZero();
     store.close();
     receive.close();
+    staging.close();
     host.close();
     Files.delete(folder);
   }
