@@ -14,13 +14,12 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.spark.TaskContext;
 import org.apache.spark.util.TaskCompletionListener;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Bounds the memory of one task's readers. Only a few are <em>active</em>, which means that they
- * may hold windows; to activate another, the least recently used is suspended. Only active readers
- * are referenced here, so one that the task's code has dropped becomes garbage once it is
- * suspended.
+ * Bounds the memory of one task's readers. Only a few are <em>active</em>, which means that they may
+ * hold windows; to activate another, the one that has gone longest without a fetch is suspended. Only
+ * active readers are referenced here, so one that the task's code has dropped becomes garbage once it
+ * is suspended.
  *
  * <p>Any thread may call. A reader's lock is taken before this object's, and a thread that holds
  * one reader's lock only ever tries another's.
@@ -36,10 +35,9 @@ final class OpenReaders implements TaskCompletionListener {
 
   private final TaskContext context;
 
-  /** The least recently used comes first. */
+  /** In the order of their last fetch. */
   private final Set<PayloadSource> active = new LinkedHashSet<>();
 
-  private volatile @Nullable PayloadSource lastUsed;
   private long saveBudgetBytes;
   private int resumed;
   private boolean ended;
@@ -82,7 +80,6 @@ final class OpenReaders implements TaskCompletionListener {
       return false;
     }
     active.add(reader);
-    lastUsed = reader;
     return true;
   }
 
@@ -94,8 +91,8 @@ final class OpenReaders implements TaskCompletionListener {
       if (ended) {
         throw new IOException(ReadTask.ENDED);
       }
+      active.remove(reader);
       active.add(reader);
-      touch(reader);
       if (!isCrowded()) {
         return;
       }
@@ -111,23 +108,8 @@ final class OpenReaders implements TaskCompletionListener {
     return active.size() > MAX_ACTIVE;
   }
 
-  /** Makes an active reader the most recently used. */
-  void touch(PayloadSource reader) {
-    if (lastUsed != reader) {
-      synchronized (this) {
-        if (active.remove(reader)) {
-          active.add(reader);
-          lastUsed = reader;
-        }
-      }
-    }
-  }
-
   synchronized void deactivate(PayloadSource reader) {
     active.remove(reader);
-    if (lastUsed == reader) {
-      lastUsed = null;
-    }
   }
 
   /** Keeps count of the unfinished readers that have been resumed, which share the budget. */

@@ -114,8 +114,8 @@ final class PayloadSource {
   int read(Object target, long targetOffset, int most) throws IOException {
     lock.lock();
     try {
-      Payload next = peek();
-      if (next == null || (endsWithEachBlock && next.startsBlock && !entered)) {
+      Payload next = peekReadable();
+      if (next == null) {
         return 0;
       }
       entered = false;
@@ -123,6 +123,21 @@ final class PayloadSource {
     } finally {
       lock.unlock();
     }
+  }
+
+  boolean hasMore() throws IOException {
+    lock.lock();
+    try {
+      return peekReadable() != null;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Returns null also at a block that only {@link #nextBlock} leads into. */
+  private @Nullable Payload peekReadable() throws IOException {
+    Payload next = peek();
+    return next != null && endsWithEachBlock && next.startsBlock && !entered ? null : next;
   }
 
   /** Returns the payload with the next byte, or null at the end. */
@@ -159,7 +174,6 @@ final class PayloadSource {
 
   private @Nullable Payload peekInWindow() throws IOException {
     idle = false;
-    readers.touch(this);
     // The fetcher checks a window again before it leaves it, and so reports a damaged header.
     while (inWindow.left == 0 && !loadPiece()) {
       if (wasSuspended && !wasResumed) {

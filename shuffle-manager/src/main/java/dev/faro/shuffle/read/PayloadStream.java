@@ -5,6 +5,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Objects;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.unsafe.Platform;
 
 /**
@@ -40,7 +41,8 @@ public final class PayloadStream extends InputStream {
   }
 
   public boolean hasMore() throws IOException {
-    return position < limit || fill();
+    // It leaves the buffer alone, because the last row may still point there.
+    return position < limit || source.hasMore();
   }
 
   private boolean fill() throws IOException {
@@ -58,6 +60,19 @@ public final class PayloadStream extends InputStream {
     int value = Platform.getInt(buffer, (long) Platform.BYTE_ARRAY_OFFSET + position);
     position += Integer.BYTES;
     return value;
+  }
+
+  /**
+   * Reads a row without copying it, if it lies in the buffer, and returns whether it did. The row is
+   * valid until the next read.
+   */
+  boolean pointTo(UnsafeRow row, int length) {
+    if (length < 0 || length > limit - position) {
+      return false;
+    }
+    row.pointTo(buffer, (long) Platform.BYTE_ARRAY_OFFSET + position, length);
+    position += length;
+    return true;
   }
 
   /** Reads into an array that has room for it, addressed as by {@link Platform}. */
@@ -89,7 +104,7 @@ public final class PayloadStream extends InputStream {
 
   @Override
   public int read() throws IOException {
-    return hasMore() ? buffer[position++] & 0xff : -1;
+    return position < limit || fill() ? buffer[position++] & 0xff : -1;
   }
 
   @Override

@@ -9,7 +9,7 @@ import scala.Tuple2;
 
 /**
  * SQL rows, read past their serializer. As with that, one row object is reused and the key means
- * nothing. The bytes are copied to the heap, since a caller may keep the last row for any time.
+ * nothing. The bytes are on the heap, since a caller may keep the last row for any time.
  */
 final class RowRecords extends HeapRecords {
   private final UnsafeRow row;
@@ -30,6 +30,9 @@ final class RowRecords extends HeapRecords {
   @Override
   Product2<Object, Object> decode() throws IOException {
     int length = stream.readInt();
+    if (stream.pointTo(row, length)) {
+      return pair;
+    }
     if (length > bytes.length || length < 0) {
       bytes = new byte[length];
     }

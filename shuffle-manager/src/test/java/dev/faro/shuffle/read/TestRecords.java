@@ -36,7 +36,10 @@ enum TestRecords {
 
     @Override
     byte[] next(Records records) {
-      return ((UnsafeRow) records.next()._2()).getBytes().clone();
+      UnsafeRow row = (UnsafeRow) records.next()._2();
+      // A row must outlast a look at whether another follows.
+      records.hasNext();
+      return row.getBytes().clone();
     }
   },
 
