@@ -16,10 +16,10 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.util.TaskCompletionListener;
 
 /**
- * Bounds the memory of one task's readers. Only a few are <em>active</em>, which means that they may
- * hold windows; to activate another, the one that has gone longest without a fetch is suspended. Only
- * active readers are referenced here, so one that the task's code has dropped becomes garbage once it
- * is suspended.
+ * Bounds the memory of one task's readers. Only a few are <em>active</em>, which means that they
+ * may hold windows; to activate another, the one that has gone longest without a fetch is
+ * suspended. Only active readers are referenced here, so one that the task's code has dropped
+ * becomes garbage once it is suspended.
  *
  * <p>Any thread may call. A reader's lock is taken before this object's, and a thread that holds
  * one reader's lock only ever tries another's.

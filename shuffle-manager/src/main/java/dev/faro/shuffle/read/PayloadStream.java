@@ -63,8 +63,8 @@ public final class PayloadStream extends InputStream {
   }
 
   /**
-   * Reads a row without copying it, if it lies in the buffer, and returns whether it did. The row is
-   * valid until the next read.
+   * Reads a row without copying it, if it lies in the buffer, and returns whether it did. The row
+   * is valid until the next read.
    */
   boolean pointTo(UnsafeRow row, int length) {
     if (length < 0 || length > limit - position) {
