@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** A Spark release that the jar is tested on. Only -Pmatrix lays out those between the ends. */
 public enum Spark {
@@ -61,6 +62,17 @@ public enum Spark {
     DriverProcess process = new DriverProcess(this, jdk, ALONE);
     try {
       test.accept(process.application(setup));
+    } finally {
+      process.kill();
+    }
+  }
+
+  /** Like {@link #onHub}, on a driver of its own that ends with the test. */
+  public <T> T aloneOnHub(Setup setup, Function<Application, T> test) {
+    Hosts.assumeNamespaces();
+    DriverProcess process = new DriverProcess(this, Jdk.current(), HUB);
+    try {
+      return test.apply(process.application(setup.set("spark.driver.host", Hosts.HUB_ADDRESS)));
     } finally {
       process.kill();
     }
