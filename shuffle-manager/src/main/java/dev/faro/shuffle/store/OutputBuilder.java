@@ -15,6 +15,7 @@ import dev.faro.shuffle.tier.Media;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
+import org.apache.spark.TaskContext;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,8 +34,8 @@ public final class OutputBuilder implements AutoCloseable {
   private final long mapId;
   private final Compressor compressor;
   private final RunSeries series;
-  private final SizeEstimate estimate;
-  private final int[] piecesPerBlock;
+  private final PieceIndex pieces;
+  private long @Nullable [] bodyBytes;
   private @Nullable BodyWriter bodies;
 
   /** Where a piece's payload comes from. */
@@ -53,8 +54,7 @@ public final class OutputBuilder implements AutoCloseable {
             (earlier, next, expected) -> media.place(shuffle.id, next, expected),
             compressor,
             compressor.isOn() && media.compressInMemory().getAsBoolean());
-    this.estimate = new SizeEstimate(partitions, compressor);
-    this.piecesPerBlock = new int[partitions];
+    this.pieces = new PieceIndex(partitions);
   }
 
   /** Starts a pass that will append so many bytes, to so many partitions. */
@@ -68,9 +68,9 @@ public final class OutputBuilder implements AutoCloseable {
       RunBuilder run = series.roomFor(Piece.HEADER_BYTES + payload);
       long piece = run.next(Piece.HEADER_BYTES + payload);
       source.moveTo(Piece.payload(piece), payload);
-      estimate.add(partition, Piece.payload(piece), payload);
-      Piece.identify(piece, shuffle.id, mapId, partition, piecesPerBlock[partition]++);
+      Piece.identify(piece, shuffle.id, mapId, partition, pieces.pieces(partition));
       run.addNew(piece, payload);
+      pieces.add(partition, payload, Piece.storedBytes(piece));
       left -= payload;
     }
   }
@@ -99,12 +99,15 @@ public final class OutputBuilder implements AutoCloseable {
 
   /** Counts a device block's bytes towards its partition. */
   public void countBody(int partition, long bytes) {
-    estimate.addExact(partition, bytes);
+    if (bodyBytes == null) {
+      bodyBytes = new long[pieces.partitions()];
+    }
+    bodyBytes[partition] += bytes;
   }
 
   /** All that was appended, and all device blocks. */
   public long payloadBytes() {
-    return estimate.totalBytes() + estimate.exactBytes();
+    return pieces.rawBytes() + (bodyBytes == null ? 0 : Arrays.stream(bodyBytes).sum());
   }
 
   /** Makes the output readable, and returns what to tell the driver. */
@@ -113,8 +116,8 @@ public final class OutputBuilder implements AutoCloseable {
     boolean writesThrough = media.conf().shuffleService();
     // Under that protocol, a map's id is its partition rather than its attempt.
     boolean repeatsMapIds = media.conf().oldFetchProtocol();
-    MapSummary summary = new MapSummary(estimate.sizes(), rowChecksum);
     MapOutput output = series.finish();
+    MapSummary summary = new MapSummary(estimateSizes(output), rowChecksum);
     boolean spilled = output.isPartlyOnDisk();
     if (spilled) {
       shuffle.hasSpilled = true;
@@ -132,7 +135,7 @@ public final class OutputBuilder implements AutoCloseable {
     }
     PublishedMap map =
         new PublishedMap(
-            new Filing(media, shuffle.id, mapId, piecesPerBlock.length),
+            new Filing(media, shuffle.id, mapId, pieces.partitions()),
             output,
             blocks,
             repeatsMapIds ? summary : null);
@@ -143,17 +146,33 @@ public final class OutputBuilder implements AutoCloseable {
     return earlier == null ? summary : earlier;
   }
 
+  /** Returns the sizes to report, in which device bytes count exactly. Frees output if it fails. */
+  private long[] estimateSizes(MapOutput output) throws IOException {
+    long[] sizes;
+    try {
+      // The map's index, unlike its id, is the same in every run, so a job's plans repeat too.
+      sizes = SizeEstimate.of(output, pieces, media.conf(), TaskContext.getPartitionId());
+    } catch (Throwable e) {
+      output.free();
+      throw e;
+    }
+    if (bodyBytes != null) {
+      for (int partition = 0; partition < sizes.length; partition++) {
+        sizes[partition] += bodyBytes[partition];
+      }
+    }
+    return sizes;
+  }
+
   private boolean isFragmented() {
-    long pieces = Arrays.stream(piecesPerBlock).asLongStream().sum();
-    long blocks = Arrays.stream(piecesPerBlock).filter(count -> count > 0).count();
-    return pieces >= MERGED_SPANS_PER_BLOCK * blocks
-        && estimate.totalBytes() < pieces * SMALL_SPAN_BYTES;
+    return pieces.pieces() >= MERGED_SPANS_PER_BLOCK * pieces.nonEmptyBlocks()
+        && pieces.rawBytes() < (long) pieces.pieces() * SMALL_SPAN_BYTES;
   }
 
   /** Frees the output, and returns a copy in which each block lies together. */
   private MapOutput merge(MapOutput output) throws IOException {
     try {
-      series.copy(output, piecesPerBlock.length, true);
+      series.copy(output, pieces.partitions(), true);
       return series.finish();
     } finally {
       output.free();

@@ -1,71 +1,126 @@
 package dev.faro.shuffle.store;
 
-import dev.faro.shuffle.format.Compressor;
+import dev.faro.shuffle.config.FaroConf;
+import dev.faro.shuffle.format.StreamSizer;
+import dev.faro.shuffle.run.MapOutput;
 import java.io.IOException;
 import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
+import java.util.SplittableRandom;
 
 /**
- * Estimates the compressed size of each block from a sample. Adaptive execution plans with these
- * sizes, so raw ones would change plans and the number of output files. Not thread-safe.
+ * Estimates the size that the sort shuffle would report for each block of one map. Adaptive
+ * execution coalesces and splits partitions by those sizes, which are compressed ones, so an error
+ * changes plans and the number of output files.
+ *
+ * <p>Compressing every block would cost about a tenth of a shuffle, so blocks share a measurement
+ * where that is safe:
+ *
+ * <ol>
+ *   <li>Blocks are grouped by length, in powers of two. A skewed block has a small group of its
+ *       own, and so is always measured.
+ *   <li>A sample of each group is measured. If its ratios differ, all of the group is.
+ *   <li>The other blocks take the sample's ratio, unless a short probe contradicts it. Small blocks
+ *       are probed only in highly compressible data, where one exception can change a plan.
+ * </ol>
  */
 final class SizeEstimate {
-  /** The block size of Spark's codec streams. */
-  private static final int SAMPLE_BYTES = 32 << 10;
+  private static final int MIN_SAMPLED_BLOCKS = 8;
 
-  /** What the default codec's stream adds to a block. */
-  private static final int FRAMING_BYTES = 42;
+  /** A large group's sample is one block in this many. */
+  private static final int SAMPLE_FRACTION = 32;
 
-  private static final int BYTES_PER_SAMPLED_BYTE = 128;
+  /** What a probe may find, relative to the group's ratio. Probes err on the high side. */
+  private static final double MIN_PROBE_FACTOR = 0.7;
 
-  private final Compressor compressor;
-  private final long[] rawBytes;
-  private long @Nullable [] exact;
-  private long totalBytes;
-  private long sampledBytes;
-  private long compressedBytes;
+  private static final double MAX_PROBE_FACTOR = 2.5;
 
-  SizeEstimate(int partitions, Compressor compressor) {
-    this.compressor = compressor;
-    this.rawBytes = new long[partitions];
+  private final PieceIndex index;
+  private final BlockSampler sampler;
+  private final SplittableRandom random;
+  private final long[] sizes;
+
+  private SizeEstimate(PieceIndex index, BlockSampler sampler, SplittableRandom random) {
+    this.index = index;
+    this.sampler = sampler;
+    this.random = random;
+    this.sizes = new long[index.partitions()];
   }
 
-  void add(int partition, long payload, int bytes) throws IOException {
-    rawBytes[partition] += bytes;
-    totalBytes += bytes;
-    if (sampledBytes * BYTES_PER_SAMPLED_BYTE < totalBytes) {
-      int sample = Math.min(bytes, SAMPLE_BYTES);
-      sampledBytes += sample;
-      compressedBytes += compressor.measure(payload, sample);
+  /**
+   * Returns a size for each partition, which is zero only if its block is empty.
+   *
+   * @param output what {@link BlockReader} can read
+   * @param seed picks the samples; with one for each map, errors average out over a partition
+   */
+  static long[] of(MapOutput output, PieceIndex index, FaroConf conf, long seed)
+      throws IOException {
+    if (!conf.diskCodec().isCompressed()) {
+      long[] raw = new long[index.partitions()];
+      Arrays.setAll(raw, index::rawBytes);
+      return raw;
+    }
+    SplittableRandom random = new SplittableRandom(seed);
+    try (BlockReader reader = new BlockReader(output, index);
+        StreamSizer stream = new StreamSizer(conf.diskCodec(), conf.zstdLevel());
+        BlockSampler sampler = new BlockSampler(index, reader, stream, random)) {
+      SizeEstimate estimate = new SizeEstimate(index, sampler, random);
+      for (int[] group : groupByLength(index)) {
+        estimate.estimateGroup(group);
+      }
+      return estimate.sizes;
     }
   }
 
-  /** Adds bytes that no shuffle would compress. */
-  void addExact(int partition, long bytes) {
-    if (exact == null) {
-      exact = new long[rawBytes.length];
+  /** Returns the partitions of the non-empty blocks, in order, for each power of two. */
+  private static int[][] groupByLength(PieceIndex index) {
+    int[] counts = new int[Long.SIZE + 1];
+    for (int partition = 0; partition < index.partitions(); partition++) {
+      counts[Long.numberOfLeadingZeros(index.rawBytes(partition))]++;
     }
-    exact[partition] += bytes;
+    int[][] groups = new int[counts.length][];
+    Arrays.setAll(groups, group -> new int[counts[group]]);
+    for (int partition = index.partitions() - 1; partition >= 0; partition--) {
+      int group = Long.numberOfLeadingZeros(index.rawBytes(partition));
+      groups[group][--counts[group]] = partition;
+    }
+    // The last group holds the empty blocks.
+    return Arrays.copyOf(groups, Long.SIZE);
   }
 
-  long exactBytes() {
-    return exact == null ? 0 : Arrays.stream(exact).sum();
-  }
-
-  long totalBytes() {
-    return totalBytes;
-  }
-
-  long[] sizes() {
-    double ratio = (double) compressedBytes / Math.max(1, sampledBytes);
-    int framing = compressor.isOn() ? FRAMING_BYTES : 0;
-    long[] sizes = new long[rawBytes.length];
-    for (int partition = 0; partition < sizes.length; partition++) {
-      if (rawBytes[partition] > 0) {
-        sizes[partition] = (long) Math.ceil(rawBytes[partition] * ratio) + framing;
-        sizes[partition] += exact == null ? 0 : exact[partition];
+  private void estimateGroup(int[] partitions) throws IOException {
+    RatioSample sample = measureSample(partitions);
+    for (int partition : partitions) {
+      if (sizes[partition] == 0) {
+        sizes[partition] =
+            isLikeSample(partition, sample)
+                ? (long) Math.ceil(index.rawBytes(partition) * sample.ratio())
+                : sampler.measure(partition);
       }
     }
-    return sizes;
+  }
+
+  /** Divides the group into equal ranges, and measures a random block of each. */
+  private RatioSample measureSample(int[] partitions) throws IOException {
+    long blocks = partitions.length;
+    long ranges = Math.min(blocks, Math.max(MIN_SAMPLED_BLOCKS, blocks / SAMPLE_FRACTION));
+    RatioSample sample = new RatioSample();
+    for (long range = 0; range < ranges; range++) {
+      long chosen = random.nextLong(range * blocks / ranges, (range + 1) * blocks / ranges);
+      int partition = partitions[(int) chosen];
+      sizes[partition] = sampler.measure(partition);
+      sample.add(index.rawBytes(partition), sizes[partition]);
+    }
+    return sample;
+  }
+
+  private boolean isLikeSample(int partition, RatioSample sample) throws IOException {
+    if (!sample.isUniform()) {
+      return false;
+    }
+    if (!sample.isHighlyCompressible() && !sampler.isCheapToProbe(partition)) {
+      return true;
+    }
+    double factor = sampler.probe(partition) / sample.ratio();
+    return factor >= MIN_PROBE_FACTOR && factor <= MAX_PROBE_FACTOR;
   }
 }
