@@ -227,6 +227,17 @@
       </properties>
     </profile>
     <profile>
+      <!-- Delta, Iceberg, MLlib, streaming and Spark Connect, each compared with the sort shuffle. -->
+      <id>ecosystem</id>
+      <modules>
+        <module>integration-tests/ecosystem-3.5</module>
+        <module>integration-tests/ecosystem-4.0</module>
+      </modules>
+      <properties>
+        <unit.skip>true</unit.skip>
+      </properties>
+    </profile>
+    <profile>
       <id>rapids</id>
       <modules>
         <module>integration-tests/spark-4.0</module>

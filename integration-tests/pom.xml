@@ -14,9 +14,11 @@
     <maven.install.skip>true</maven.install.skip>
     <faro.long>false</faro.long>
     <it.forks>1</it.forks>
-    <!-- The packages "matrix" and "rapids" run only in the profiles of those names. -->
+    <!-- The packages "matrix", "ecosystem" and "rapids" run only in the profiles of those names. -->
     <it.included>**/*IT.java</it.included>
-    <it.excluded>**/matrix/*, **/rapids/*</it.excluded>
+    <it.excluded>**/matrix/*, **/ecosystem/*, **/rapids/*</it.excluded>
+    <!-- The modules that lay out these releases for the tests are LAYOUT-3.5 and LAYOUT-4.0. -->
+    <it.layout>spark</it.layout>
   </properties>
 
   <dependencies>
@@ -167,8 +169,8 @@
             <faro.target>${project.build.directory}</faro.target>
             <faro.readme>${project.basedir}/../README.md</faro.readme>
             <faro.long>${faro.long}</faro.long>
-            <spark.home.3.5>${project.basedir}/spark-3.5/target/home</spark.home.3.5>
-            <spark.home.4.0>${project.basedir}/spark-4.0/target/home</spark.home.4.0>
+            <spark.home.3.5>${project.basedir}/${it.layout}-3.5/target/home</spark.home.3.5>
+            <spark.home.4.0>${project.basedir}/${it.layout}-4.0/target/home</spark.home.4.0>
             <spark.home.4.1>${project.basedir}/spark-4.1/target/home</spark.home.4.1>
             <spark.home.4.2>${project.basedir}/spark-4.2/target/home</spark.home.4.2>
             <spark.home.4.3>${project.basedir}/spark-4.3/target/home</spark.home.4.3>
@@ -230,6 +232,42 @@
         <dependency>
           <groupId>dev.faro</groupId>
           <artifactId>faro-spark-4.2</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>ecosystem</id>
+      <properties>
+        <it.included>**/ecosystem/*IT.java</it.included>
+        <it.excluded>**/matrix/*, **/rapids/*</it.excluded>
+        <it.layout>ecosystem</it.layout>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>dev.faro</groupId>
+          <artifactId>faro-ecosystem-3.5</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>dev.faro</groupId>
+          <artifactId>faro-ecosystem-4.0</artifactId>
           <version>${project.version}</version>
           <type>pom</type>
           <scope>test</scope>
