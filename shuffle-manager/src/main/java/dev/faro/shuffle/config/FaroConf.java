@@ -19,6 +19,7 @@ import scala.Tuple2;
  * @param shuffleService whether Spark expects a map's files to be there when its executor is not
  * @param migrationAsked whether Spark moves the files of an executor that is decommissioned
  * @param diskCodec what Spark's settings say of compression
+ * @param codecBlockBytes how much Spark's LZ4 or Snappy stream compresses at a time
  * @param maxOpenStreams how many serializer streams a map task may hold open at once
  * @param sparkRetryTime how long Spark's transport waits in all between its retries
  */
@@ -35,6 +36,7 @@ public record FaroConf(
     boolean migrationAsked,
     Codec diskCodec,
     int zstdLevel,
+    long codecBlockBytes,
     int maxOpenStreams,
     boolean oldFetchProtocol,
     boolean localMode,
@@ -77,6 +79,7 @@ public record FaroConf(
             ? Codec.likeSparks(conf.get("spark.io.compression.codec", "lz4"))
             : Codec.RAW,
         conf.getInt("spark.io.compression.zstd.level", 1),
+        codecBlockBytes(conf),
         conf.getInt("spark.shuffle.sort.bypassMergeThreshold", 200),
         conf.getBoolean(OLD_PROTOCOL, false),
         localMode,
@@ -108,6 +111,12 @@ public record FaroConf(
     // That protocol cannot ask a service for a range of index entries.
     return firstEnabled(conf, "spark.shuffle.push.enabled")
         .or(() -> firstEnabled(conf, OLD_PROTOCOL).filter(key -> service));
+  }
+
+  private static long codecBlockBytes(SparkConf conf) {
+    Codec codec = Codec.likeSparks(conf.get("spark.io.compression.codec", "lz4"));
+    String name = codec == Codec.SNAPPY ? "snappy" : "lz4";
+    return conf.getSizeAsBytes("spark.io.compression." + name + ".blockSize", "32k");
   }
 
   private static Optional<String> firstEnabled(SparkConf conf, String... keys) {
