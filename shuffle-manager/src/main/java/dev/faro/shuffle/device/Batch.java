@@ -53,7 +53,9 @@ final class Batch implements AutoCloseable {
         DeviceBlock block = withoutFetching(range, memory.isFaros() && shared == null);
         if (block == null) {
           block =
-              shared == null ? memory.allocate(range.length()) : shared.slice(offset, range.length());
+              shared == null
+                  ? memory.allocate(range.length())
+                  : shared.slice(offset, range.length());
           offset += padded(range.length());
           Target target =
               new Target(MemoryKind.DEVICE, block.address(), range.length(), block.backing.slab);

@@ -13,8 +13,9 @@ import org.jspecify.annotations.Nullable;
 import scala.reflect.ClassTag;
 
 /**
- * Reads the pairs that {@link ThroughHost} wrote, into GPU memory. A caller may retry after a failed
- * allocation, and then gets the same pair. Any other failure is thrown again by every later call.
+ * Reads the pairs that {@link ThroughHost} wrote, into GPU memory. A caller may retry after a
+ * failed allocation, and then gets the same pair. Any other failure is thrown again by every later
+ * call.
  */
 final class HostCopyReader extends DeserializationStream {
   private final DataInputStream in;

@@ -118,7 +118,9 @@ final class OtherCopy {
     return (stream == null ? ours : ours.writtenOn(stream)).withMetadata(bytes);
   }
 
-  /** Takes over one of this copy's blocks. One that their allocator supplied goes back as it was. */
+  /**
+   * Takes over one of this copy's blocks. One that their allocator supplied goes back as it was.
+   */
   Object toTheirs(DeviceBlock ours) {
     Object theirs = ours.memoryOwner();
     if (!blockClass.isInstance(theirs)) {
@@ -151,8 +153,7 @@ final class OtherCopy {
   }
 
   private static Object call(Method method, @Nullable Object target, Object... arguments) {
-    return requireNonNull(
-        callNullable(method, target, arguments), () -> method + " returned null");
+    return requireNonNull(callNullable(method, target, arguments), () -> method + " returned null");
   }
 
   private static @Nullable Object callNullable(

@@ -14,12 +14,11 @@ import org.jspecify.annotations.Nullable;
  * a real stream costs more than compressing a small block. Not thread-safe.
  */
 public final class StreamSizer implements AutoCloseable {
-  /** The default block size of Spark's LZ4 and Snappy streams. */
-  private static final int DEFAULT_CHUNK_BYTES = 32 << 10;
-
+  private static final int MIN_CHUNK_BYTES = 64;
   private static final int LZ4_HEADER_BYTES = 21;
   private static final int SNAPPY_STREAM_HEADER_BYTES = 16;
   private static final int SNAPPY_CHUNK_HEADER_BYTES = 4;
+  private static final int ZSTD_END_MARK_BYTES = 3;
   private static final int ZSTD_CHUNK_BYTES = 128 << 10;
 
   /** At its default level, zstd finds matches in the last 512 KiB. */
@@ -27,19 +26,28 @@ public final class StreamSizer implements AutoCloseable {
 
   private final Codec codec;
   private final int zstdLevel;
+  private final int chunkBytes;
   private final Compressor compressor;
   private final Scratch zstdOutput = new Scratch(ZSTD_CHUNK_BYTES);
   private @Nullable ZstdCompressCtx zstd;
 
-  /** The codec must be one that compresses. */
-  public StreamSizer(Codec codec, int zstdLevel) {
+  /**
+   * @param codec one that compresses
+   * @param blockBytes the block size of LZ4 or Snappy. Both look back only 64 KiB, so blocks beyond
+   *     a piece's length compress no better and are treated as that long.
+   */
+  public StreamSizer(Codec codec, int zstdLevel, long blockBytes) {
     this.codec = codec;
     this.zstdLevel = zstdLevel;
+    this.chunkBytes =
+        codec == Codec.ZSTD
+            ? ZSTD_CHUNK_BYTES
+            : (int) Math.max(MIN_CHUNK_BYTES, Math.min(blockBytes, Piece.MAX_PAYLOAD_BYTES));
     this.compressor = new Compressor(codec, zstdLevel);
   }
 
   public int chunkBytes() {
-    return codec == Codec.ZSTD ? ZSTD_CHUNK_BYTES : DEFAULT_CHUNK_BYTES;
+    return chunkBytes;
   }
 
   /** How many of the chunks before it affect the compressed size of a chunk. */
@@ -47,12 +55,12 @@ public final class StreamSizer implements AutoCloseable {
     return codec == Codec.ZSTD ? ZSTD_HISTORY_CHUNKS : 0;
   }
 
-  /** What a stream writes besides its chunks: LZ4's end mark, or Snappy's header. */
+  /** What a stream writes besides its chunks: an end mark, or Snappy's header. */
   public int overheadBytes() {
     return switch (codec) {
       case LZ4 -> LZ4_HEADER_BYTES;
       case SNAPPY -> SNAPPY_STREAM_HEADER_BYTES;
-      default -> 0;
+      default -> ZSTD_END_MARK_BYTES;
     };
   }
 

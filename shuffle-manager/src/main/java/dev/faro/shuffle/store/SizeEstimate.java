@@ -61,7 +61,8 @@ final class SizeEstimate {
     }
     SplittableRandom random = new SplittableRandom(seed);
     try (BlockReader reader = new BlockReader(output, index);
-        StreamSizer stream = new StreamSizer(conf.diskCodec(), conf.zstdLevel());
+        StreamSizer stream =
+            new StreamSizer(conf.diskCodec(), conf.zstdLevel(), conf.codecBlockBytes());
         BlockSampler sampler = new BlockSampler(index, reader, stream, random)) {
       SizeEstimate estimate = new SizeEstimate(index, sampler, random);
       for (int[] group : groupByLength(index)) {

@@ -21,6 +21,7 @@ import java.util.Locale;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import net.jqwik.api.EdgeCasesMode;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -31,6 +32,8 @@ import org.apache.spark.SparkConf;
 import org.apache.spark.io.CompressionCodec$;
 import org.apache.spark.unsafe.Platform;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The sizes that a map reports, against what Spark's own codec streams write for its blocks. */
 @PropertyDefaults(tries = 24, edgeCases = EdgeCasesMode.NONE, shrinking = ShrinkingMode.OFF)
@@ -116,7 +119,7 @@ class ReportedSizesTest {
 
     Sizes sizes = write(blocks, conf(codec), storage, random);
 
-    // A zstd stream may end with an empty block of three bytes, and Snappy may grow its input.
+    // Snappy adds a few bytes to input that does not compress, and those are not counted.
     assertThat(sizes.faro)
         .zipSatisfy(
             sizes.stock,
@@ -202,6 +205,23 @@ class ReportedSizesTest {
     sizes.assertEachWithin(5);
     assertThat(blocksOfCommonestSize(sizes.stock)).isLessThan(200);
     assertThat(blocksOfCommonestSize(sizes.faro)).isGreaterThan(950);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "LZ4, lz4.blockSize, 4k",
+    "LZ4, lz4.blockSize, 32m",
+    "SNAPPY, snappy.blockSize, 2k",
+    "ZSTD, zstd.level, -5",
+    "ZSTD, zstd.level, 9"
+  })
+  void followsTheCodecsSettings(SparkCodec codec, String setting, String value) throws IOException {
+    SplittableRandom random = new SplittableRandom(8);
+    List<byte[]> blocks =
+        Stream.of(Content.values()).map(content -> content.generate(250_000, random)).toList();
+    SparkConf conf = conf(codec).set("spark.io.compression." + setting, value);
+
+    write(blocks, conf, Storage.MEMORY, random).assertEachWithin(5);
   }
 
   @Test
