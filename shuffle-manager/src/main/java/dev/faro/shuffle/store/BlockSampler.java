@@ -14,7 +14,7 @@ final class BlockSampler implements AutoCloseable {
   private static final int MIN_PROBE_BYTES = 1 << 10;
 
   /** A probe compresses one byte in this many. */
-  private static final int PROBE_FRACTION = 32;
+  private static final int PROBE_FRACTION = 64;
 
   private final PieceIndex index;
   private final BlockReader reader;

@@ -6,6 +6,7 @@ import dev.faro.shuffle.run.MapOutput;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.SplittableRandom;
+import java.util.function.IntUnaryOperator;
 
 /**
  * Estimates the size that the sort shuffle would report for each block of one map. Adaptive
@@ -16,7 +17,7 @@ import java.util.SplittableRandom;
  * where that is safe:
  *
  * <ol>
- *   <li>Blocks are grouped by length, in powers of two. A skewed block has a small group of its
+ *   <li>Blocks are grouped by length, to within a factor of two. A skewed block has a small group of its
  *       own, and so is always measured.
  *   <li>A sample of each group is measured. If its ratios differ, all of the group is.
  *   <li>The other blocks take the sample's ratio, unless a short probe contradicts it. Small blocks
@@ -72,16 +73,21 @@ final class SizeEstimate {
     }
   }
 
-  /** Returns the partitions of the non-empty blocks, in order, for each power of two. */
+  /** Returns the partitions of the non-empty blocks, in order, for each doubling of the length. */
   private static int[][] groupByLength(PieceIndex index) {
+    // This puts the mean length in the middle of a group, so that even blocks need only one sample.
+    long mean = Math.max(1, index.rawBytes() / Math.max(1, index.nonEmptyBlocks()));
+    double scale = 2 * Math.sqrt(2) * Long.highestOneBit(mean) / mean;
+    IntUnaryOperator groupOf =
+        partition -> Long.numberOfLeadingZeros((long) (scale * index.rawBytes(partition)));
     int[] counts = new int[Long.SIZE + 1];
     for (int partition = 0; partition < index.partitions(); partition++) {
-      counts[Long.numberOfLeadingZeros(index.rawBytes(partition))]++;
+      counts[groupOf.applyAsInt(partition)]++;
     }
     int[][] groups = new int[counts.length][];
     Arrays.setAll(groups, group -> new int[counts[group]]);
     for (int partition = index.partitions() - 1; partition >= 0; partition--) {
-      int group = Long.numberOfLeadingZeros(index.rawBytes(partition));
+      int group = groupOf.applyAsInt(partition);
       groups[group][--counts[group]] = partition;
     }
     // The last group holds the empty blocks.
