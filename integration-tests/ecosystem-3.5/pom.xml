@@ -16,7 +16,6 @@
     <spark.line>3.5</spark.line>
     <spark.version>3.5.7</spark.version>
     <scala.version>2.12</scala.version>
-    <connect.client.version>3.5.0</connect.client.version>
     <delta.version>3.3.2</delta.version>
   </properties>
 
@@ -36,7 +35,7 @@
       <artifactId>spark-connect_${scala.version}</artifactId>
       <version>${spark.version}</version>
       <exclusions>
-        <!-- The server's jar holds its own shaded copy of what it needs beyond Spark. -->
+        <!-- This jar holds the server, the gRPC client, and a shaded copy of what they need beyond Spark. -->
         <exclusion>
           <groupId>*</groupId>
           <artifactId>*</artifactId>
@@ -54,33 +53,4 @@
       <version>1.10.1</version>
     </dependency>
   </dependencies>
-
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-dependency-plugin</artifactId>
-        <executions>
-          <execution>
-            <!-- The client's classes clash with the server's, so it lies outside the jars folder. -->
-            <id>connect-client</id>
-            <phase>pre-integration-test</phase>
-            <goals>
-              <goal>copy</goal>
-            </goals>
-            <configuration>
-              <artifactItems>
-                <artifactItem>
-                  <groupId>org.apache.spark</groupId>
-                  <artifactId>spark-connect-client-jvm_${scala.version}</artifactId>
-                  <version>${connect.client.version}</version>
-                  <destFileName>connect-client.jar</destFileName>
-                </artifactItem>
-              </artifactItems>
-              <outputDirectory>${project.build.directory}/home</outputDirectory>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-    </plugins>
-  </build>
 </project>

@@ -15,7 +15,6 @@
     <spark.line>4.0</spark.line>
     <spark.version>4.0.1</spark.version>
     <scala.version>2.13</scala.version>
-    <connect.client.version>4.0.1</connect.client.version>
     <delta.version>4.0.1</delta.version>
   </properties>
 </project>

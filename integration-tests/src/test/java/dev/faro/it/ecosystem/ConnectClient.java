@@ -1,11 +1,13 @@
 package dev.faro.it.ecosystem;
 
+import static org.apache.commons.lang3.reflect.MethodUtils.invokeMethod;
+import static org.apache.commons.lang3.reflect.MethodUtils.invokeStaticMethod;
+
 import java.util.Arrays;
-import org.apache.spark.sql.SparkSession;
 
 /**
- * A Spark Connect client, run on the client's jar. It opens a session on the server in {@code
- * SPARK_REMOTE}, adds jars to it, and runs SQL statements.
+ * A program that opens a session on this host's Spark Connect server, adds jars to it, and runs SQL
+ * statements. It uses Spark's own gRPC client, which is the same in Spark 3.5 and 4.
  *
  * <pre>ConnectClient 'STATEMENT;...' [JAR]...</pre>
  */
@@ -13,14 +15,27 @@ public final class ConnectClient {
   private ConnectClient() {}
 
   public static void main(String[] args) throws ReflectiveOperationException {
-    SparkSession session = SparkSession.builder().getOrCreate();
+    Object builder =
+        invokeStaticMethod(
+            Class.forName("org.apache.spark.sql.connect.client.SparkConnectClient"), "builder");
+    Object client = invokeMethod(invokeMethod(builder, "host", "127.0.0.1"), "build");
     for (String jar : Arrays.asList(args).subList(1, args.length)) {
-      // Spark 3.5 has this method only in the client's jar, which the tests are not compiled with.
-      SparkSession.class.getMethod("addArtifact", String.class).invoke(session, jar);
+      invokeMethod(client, "addArtifact", jar);
     }
     for (String statement : args[0].split(";", -1)) {
-      session.sql(statement).collectAsList();
+      var responses = (scala.collection.Iterator<?>) invokeMethod(client, "execute", planOf(statement));
+      while (responses.hasNext()) {
+        responses.next();
+      }
     }
-    session.close();
+    invokeMethod(client, "shutdown");
+  }
+
+  private static Object planOf(String statement) throws ReflectiveOperationException {
+    Object plan =
+        invokeStaticMethod(Class.forName("org.apache.spark.connect.proto.Plan"), "newBuilder");
+    Object command = invokeMethod(invokeMethod(plan, "getCommandBuilder"), "getSqlCommandBuilder");
+    invokeMethod(command, "setSql", statement);
+    return invokeMethod(plan, "build");
   }
 }

@@ -40,8 +40,8 @@ class ConnectIT {
 
   @OnEachSpark
   void shufflesRowsWithAndWithoutACopyOfFaroInTheSession(Spark spark) {
-    Job<Outcome> plain = client(spark, "plain", List.of(), QUERY);
-    Job<Outcome> withCopy = client(spark, "copy", List.of(Suite.path("faro.jar")), QUERY);
+    Job<Outcome> plain = client("plain", List.of(), QUERY);
+    Job<Outcome> withCopy = client("copy", List.of(Suite.path("faro.jar")), QUERY);
     Outcome stock =
         run(spark, Comparison.onSortShuffle(server("connect")), List.of(plain)).get(0).value();
 
@@ -66,9 +66,7 @@ class ConnectIT {
     Path userJar = folder.resolve("user.jar");
     var unused = new JobJar<>(userJar, driver -> null);
     Job<Outcome> job =
-        client(
-            spark,
-            "blocks",
+        client("blocks",
             List.of(Suite.path("faro.jar"), userJar),
             "SELECT * FROM blocks",
             "CREATE TEMPORARY VIEW blocks USING " + DeviceBlockSource.class.getName());
@@ -98,39 +96,25 @@ class ConnectIT {
   }
 
   /** A job in which the driver starts a client, so that both are in one network namespace. */
-  private static Job<Outcome> client(
-      Spark spark, String name, List<Path> artifacts, String select, String... earlier) {
-    String classPath = clientClassPath(spark);
+  private static Job<Outcome> client(String name, List<Path> artifacts, String select, String... earlier) {
     List<String> jars = artifacts.stream().map(Path::toString).toList();
     return driver -> {
+      // The server derives each client's session from this one.
+      driver.session();
       File output = Comparison.folder(driver, name);
       List<String> statements = new ArrayList<>(List.of(earlier));
       statements.add("INSERT OVERWRITE DIRECTORY '%s' USING parquet %s".formatted(output, select));
       List<String> command = new ArrayList<>();
       command.add(System.getProperty("java.home") + "/bin/java");
-      command.addAll(List.of(JavaModuleOptions.defaultModuleOptions().split(" ")));
-      command.addAll(List.of("-XX:TieredStopAtLevel=1", "-cp", classPath));
+      command.addAll(List.of("-XX:TieredStopAtLevel=1", "-cp", System.getProperty("java.class.path")));
       command.addAll(List.of(ConnectClient.class.getName(), String.join(";", statements)));
       command.addAll(jars);
       ProcessBuilder client = new ProcessBuilder(command);
-      client.environment().put("SPARK_REMOTE", "sc://127.0.0.1");
       return Outcome.of(
           driver,
           output,
           "SELECT * FROM parquet.`" + output + "`",
           () -> Shell.complete(client, Path.of("client-" + name + ".log").toAbsolutePath()));
     };
-  }
-
-  /** The client's jar, and the libraries beside it, but none of the server's own classes. */
-  private static String clientClassPath(Spark spark) {
-    File tests =
-        FileUtils.toFile(ConnectClient.class.getProtectionDomain().getCodeSource().getLocation());
-    return Stream.concat(
-            Stream.of(tests, spark.jars().resolveSibling("connect-client.jar").toFile()),
-            Stream.of(spark.jars().toFile().listFiles())
-                .filter(jar -> !jar.getName().matches("spark-(sql|catalyst|connect|core)_.*")))
-        .map(File::getPath)
-        .collect(joining(":"));
   }
 }

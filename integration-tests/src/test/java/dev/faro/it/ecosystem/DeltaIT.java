@@ -127,6 +127,8 @@ class DeltaIT {
         .set("spark.sql.catalog.spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog")
         .set("spark.databricks.delta.snapshotPartitions", "2")
         .set("spark.databricks.delta.optimizeWrite.binSize", "1")
+        // Without this, OPTIMIZE would coalesce its input and shuffle none of it.
+        .set("spark.databricks.delta.optimize.repartition.enabled", "true")
         .set("spark.databricks.delta.optimize.maxFileSize", "4000000");
   }
 }

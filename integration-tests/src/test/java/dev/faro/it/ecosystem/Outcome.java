@@ -14,6 +14,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.apache.commons.io.FileUtils;
+import org.apache.commons.lang3.reflect.MethodUtils;
 import org.apache.spark.SparkContext;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerStageCompleted;
@@ -56,7 +57,7 @@ record Outcome(Digest rows, List<Integer> partitions, int files) implements Seri
           @Override
           public void onStageCompleted(SparkListenerStageCompleted completed) {
             StageInfo stage = completed.stageInfo();
-            if (stage.taskMetrics().shuffleReadMetrics().recordsRead() > 0) {
+            if (readsAShuffle(stage)) {
               partitions.add(stage.numTasks());
             }
           }
@@ -71,6 +72,16 @@ record Outcome(Digest rows, List<Integer> partitions, int files) implements Seri
       context.removeSparkListener(listener);
     }
     return partitions.stream().sorted(Comparator.reverseOrder()).toList();
+  }
+
+  /** Task metrics would miss Delta's own reader. The method's type differs between Scala versions. */
+  private static boolean readsAShuffle(StageInfo stage) {
+    try {
+      var parents = (scala.collection.Iterable<?>) MethodUtils.invokeMethod(stage, "parentIds");
+      return parents.iterator().hasNext();
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("StageInfo has no parentIds", e);
+    }
   }
 
   private static Set<File> dataFiles(File folder) {
