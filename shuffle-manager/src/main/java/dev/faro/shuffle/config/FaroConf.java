@@ -19,6 +19,7 @@ import scala.Tuple2;
  * @param shuffleService whether Spark expects a map's files to be there when its executor is not
  * @param migrationAsked whether Spark moves the files of an executor that is decommissioned
  * @param diskCodec what Spark's settings say of compression
+ * @param codecBlockBytes how much Spark's LZ4 or Snappy stream compresses at a time
  * @param maxOpenStreams how many serializer streams a map task may hold open at once
  */
 public record FaroConf(
@@ -34,6 +35,7 @@ public record FaroConf(
     boolean migrationAsked,
     Codec diskCodec,
     int zstdLevel,
+    long codecBlockBytes,
     int maxOpenStreams,
     boolean oldFetchProtocol,
     boolean localMode,
@@ -71,6 +73,7 @@ public record FaroConf(
         migration,
         codec,
         codec == Codec.ZSTD ? spark.get("spark.io.compression.zstd.level", Integer.class) : 1,
+        codecBlockBytes(spark, codec),
         spark.get("spark.shuffle.sort.bypassMergeThreshold", Integer.class),
         spark.isOn(OLD_PROTOCOL),
         localMode,
@@ -117,6 +120,14 @@ public record FaroConf(
     // That protocol cannot ask a service for a range of index entries.
     return firstEnabled(spark, "spark.shuffle.push.enabled")
         .or(() -> firstEnabled(spark, OLD_PROTOCOL).filter(key -> service));
+  }
+
+  private static long codecBlockBytes(SparkSettings spark, Codec codec) {
+    return switch (codec) {
+      case LZ4 -> spark.get("spark.io.compression.lz4.blockSize", Long.class);
+      case SNAPPY -> spark.get("spark.io.compression.snappy.blockSize", Long.class);
+      default -> 0;
+    };
   }
 
   private static Optional<String> firstEnabled(SparkSettings spark, String... keys) {
