@@ -23,7 +23,8 @@ public final class ConnectClient {
       invokeMethod(client, "addArtifact", jar);
     }
     for (String statement : args[0].split(";", -1)) {
-      var responses = (scala.collection.Iterator<?>) invokeMethod(client, "execute", planOf(statement));
+      var responses =
+          (scala.collection.Iterator<?>) invokeMethod(client, "execute", planOf(statement));
       while (responses.hasNext()) {
         responses.next();
       }

@@ -1,6 +1,5 @@
 package dev.faro.it.ecosystem;
 
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.faro.it.harness.Job;
@@ -17,9 +16,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
-import org.apache.commons.io.FileUtils;
-import org.apache.spark.launcher.JavaModuleOptions;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
@@ -66,7 +62,8 @@ class ConnectIT {
     Path userJar = folder.resolve("user.jar");
     var unused = new JobJar<>(userJar, driver -> null);
     Job<Outcome> job =
-        client("blocks",
+        client(
+            "blocks",
             List.of(Suite.path("faro.jar"), userJar),
             "SELECT * FROM blocks",
             "CREATE TEMPORARY VIEW blocks USING " + DeviceBlockSource.class.getName());
@@ -96,7 +93,8 @@ class ConnectIT {
   }
 
   /** A job in which the driver starts a client, so that both are in one network namespace. */
-  private static Job<Outcome> client(String name, List<Path> artifacts, String select, String... earlier) {
+  private static Job<Outcome> client(
+      String name, List<Path> artifacts, String select, String... earlier) {
     List<String> jars = artifacts.stream().map(Path::toString).toList();
     return driver -> {
       // The server derives each client's session from this one.
@@ -106,7 +104,8 @@ class ConnectIT {
       statements.add("INSERT OVERWRITE DIRECTORY '%s' USING parquet %s".formatted(output, select));
       List<String> command = new ArrayList<>();
       command.add(System.getProperty("java.home") + "/bin/java");
-      command.addAll(List.of("-XX:TieredStopAtLevel=1", "-cp", System.getProperty("java.class.path")));
+      command.addAll(
+          List.of("-XX:TieredStopAtLevel=1", "-cp", System.getProperty("java.class.path")));
       command.addAll(List.of(ConnectClient.class.getName(), String.join(";", statements)));
       command.addAll(jars);
       ProcessBuilder client = new ProcessBuilder(command);

@@ -74,7 +74,9 @@ record Outcome(Digest rows, List<Integer> partitions, int files) implements Seri
     return partitions.stream().sorted(Comparator.reverseOrder()).toList();
   }
 
-  /** Task metrics would miss Delta's own reader. The method's type differs between Scala versions. */
+  /**
+   * Task metrics would miss Delta's own reader. The method's type differs between Scala versions.
+   */
   private static boolean readsAShuffle(StageInfo stage) {
     try {
       var parents = (scala.collection.Iterable<?>) MethodUtils.invokeMethod(stage, "parentIds");

@@ -9,10 +9,12 @@ import dev.faro.memory.PinnedMemory;
 import dev.faro.memory.Pool;
 import dev.faro.memory.SlabRegistrar;
 import dev.faro.shuffle.store.BlockStore;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.spark.SparkEnv;
 import org.jspecify.annotations.Nullable;
 
@@ -56,9 +58,13 @@ public final class DeviceHeap {
 
   private static synchronized DeviceHeap plain() throws MemoryException {
     if (plain == null) {
-      CudaDriver gpu = AssignedGpu.open(Path.of(System.getProperty("java.io.tmpdir")));
-      int cores = Runtime.getRuntime().availableProcessors();
       SparkEnv spark = SparkEnv.get();
+      File[] localDirs =
+          spark == null ? new File[0] : spark.blockManager().diskBlockManager().localDirs();
+      CudaDriver gpu =
+          AssignedGpu.open(
+              Stream.of(localDirs).map(dir -> dir.toPath().getParent()).toArray(Path[]::new));
+      int cores = Runtime.getRuntime().availableProcessors();
       long cap =
           SPARE_BYTES_PER_CORE
               * (spark == null

@@ -17,8 +17,8 @@ import java.util.function.IntUnaryOperator;
  * where that is safe:
  *
  * <ol>
- *   <li>Blocks are grouped by length, to within a factor of two. A skewed block has a small group of its
- *       own, and so is always measured.
+ *   <li>Blocks are grouped by length, to within a factor of two. A skewed block has a small group
+ *       of its own, and so is always measured.
  *   <li>A sample of each group is measured. If its ratios differ, all of the group is.
  *   <li>The other blocks take the sample's ratio, unless a short probe contradicts it. Small blocks
  *       are probed only in highly compressible data, where one exception can change a plan.

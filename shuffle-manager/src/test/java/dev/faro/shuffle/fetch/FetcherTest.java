@@ -30,7 +30,7 @@ class FetcherTest {
     try {
       Path scratch = Path.of(System.getProperty("java.io.tmpdir"));
       return Transport.start(
-          UcxLibrary.load(LibraryChoice.AUTO, scratch, false),
+          UcxLibrary.load(LibraryChoice.AUTO, List.of(scratch), false),
           new Options("test", null, null, null, false, 0, Duration.ofMinutes(1)));
     } catch (UcxUnavailableException e) {
       assumeTrue(Boolean.getBoolean("ucx.required"), e.getMessage());

@@ -24,7 +24,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.UUID;
 import org.apache.spark.SparkConf;
 import org.apache.spark.TaskContext$;
 import org.apache.spark.TaskContextImpl;
@@ -70,13 +69,7 @@ public final class ShuffleRig implements AutoCloseable {
     receive = pool(new Refusing(), receiveBytes, reader);
     store =
         new BlockStore(
-            conf,
-            List.of(host),
-            () -> folder.resolve(UUID.randomUUID().toString()),
-            null,
-            null,
-            () -> false,
-            new Notices());
+            conf, List.of(host), List.of(folder), null, null, () -> false, new Notices());
     BlockManagerId plain = BlockManagerId.apply("owner", "host", 1, Option.empty());
     if (owner == null) {
       location = Card.stamp(plain, 1, null);
