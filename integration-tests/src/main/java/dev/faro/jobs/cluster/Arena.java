@@ -71,7 +71,11 @@ public final class Arena implements Closeable {
     for (Contender contender : contenders) {
       Application application = launch(contender.label(), contender.settings(complete));
       applications.put(contender, application);
-      application.submit(Executors::await);
+      application.submit(
+          spark -> {
+            spark.sparkContext().addSparkListener(new LostExecutors(spark.sparkContext()));
+            return Executors.await(spark);
+          });
     }
     for (Application application : applications.values()) {
       application.reply();

@@ -10,6 +10,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.apache.spark.api.plugin.DriverPlugin;
+import org.apache.spark.api.plugin.ExecutorPlugin;
+import org.apache.spark.api.plugin.SparkPlugin;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
@@ -51,6 +54,42 @@ class DemoIT {
 
     assertThat(exit.output()).contains("The results DIFFER", "has a row that", "no shuffle");
     assertThat(exit.status()).isEqualTo(1);
+  }
+
+  /** Ends each executor once it has registered, as RAPIDS does when it finds no GPU. */
+  public static final class ExitingPlugin implements SparkPlugin {
+    @Override
+    public DriverPlugin driverPlugin() {
+      return null;
+    }
+
+    @Override
+    public ExecutorPlugin executorPlugin() {
+      Runtime.getRuntime().halt(1);
+      return null;
+    }
+  }
+
+  @Test
+  @EnabledIfSystemProperty(
+      named = "faro.long",
+      matches = "true",
+      disabledReason = "runs with -Plong")
+  void executorsThatKeepExitingEndTheRun() throws Exception {
+    Path file = Files.writeString(folder.resolve("in.csv"), "city\nOslo\n");
+    String tests = DemoIT.class.getProtectionDomain().getCodeSource().getLocation().getPath();
+
+    Exit exit =
+        demo(
+            "--input=" + file,
+            "--sql=SELECT * FROM input",
+            "--executors=1",
+            "--conf=spark.plugins=" + ExitingPlugin.class.getName(),
+            "--conf=spark.driver.extraClassPath=" + tests,
+            "--conf=spark.executor.extraClassPath=" + tests);
+
+    assertThat(exit.output()).contains("executors have exited", "Logs of the");
+    assertThat(exit.status()).isEqualTo(2);
   }
 
   @Test
