@@ -41,7 +41,7 @@ class RapidsGuardIT {
     String[][] cases = {
       {"26.10.0", "spark359", "this is RAPIDS 26.10.0; use RAPIDS 26.08.1"},
       {"26.08.1", "spark400db173", "RAPIDS runs on a vendor's Spark"},
-      {"26.08.1", "spark359", "its module does not link (java.lang.NoClassDefFoundError"}
+      {"26.08.1", "spark359", "its module does not link (java.lang.ClassNotFoundException"}
     };
     for (String[] each : cases) {
       URL rapids = standIn(folder, each[0], each[1]);

@@ -1,5 +1,6 @@
 package dev.faro.it.rapids;
 
+import static java.util.Comparator.nullsFirst;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.spark_partition_id;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,8 +9,12 @@ import dev.faro.it.harness.Driver;
 import dev.faro.it.harness.Query;
 import dev.faro.it.harness.RapidsCluster;
 import dev.faro.it.harness.Run;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
@@ -18,9 +23,15 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import scala.Tuple2;
 
 /** Random schemas, nulls and empty partitions arrive as they do by RAPIDS' default shuffle. */
 class GpuSchemasIT {
+  private static final Comparator<Row> BY_PARTITION_AND_KEY =
+      Comparator.<Row, Integer>comparing(row -> row.getAs("partition"))
+          .thenComparing(row -> row.<Integer>getAs("key"), nullsFirst(Integer::compare))
+          .thenComparing(row -> row.<Long>getAs("id"));
+
   private static RapidsCluster cluster;
 
   private enum Partitioning {
@@ -95,18 +106,36 @@ class GpuSchemasIT {
               int partitions = seed % 3 == 0 ? 41 : 5;
               Dataset<Row> shuffled =
                   switch (partitioning) {
-                    case HASH -> withPartition(table.repartition(partitions, col("key")));
-                    case ROUND_ROBIN -> withPartition(table.repartition(partitions));
-                    case SINGLE -> withPartition(table.repartition(1));
-                    // The bounds are sampled anew each time, so only the order can be compared.
-                    case RANGE -> table.orderBy("key", "id");
+                    case HASH -> table.repartition(partitions, col("key"));
+                    case RANGE -> table.repartitionByRange(partitions, col("key"), col("id"));
+                    case ROUND_ROBIN -> table.repartition(partitions);
+                    case SINGLE -> table.repartition(1);
                   };
-              Stream<String> rows = shuffled.collectAsList().stream().map(Row::json);
-              return (partitioning == Partitioning.RANGE ? rows : rows.sorted()).toList();
+              Stream<Row> rows =
+                  shuffled.withColumn("partition", spark_partition_id()).collectAsList().stream();
+              // Range bounds are sampled anew each time, so only the order can be compared.
+              return partitioning == Partitioning.RANGE
+                  ? rows.sorted(BY_PARTITION_AND_KEY).map(GpuSchemasIT::withoutPartition).toList()
+                  : rows.map(GpuSchemasIT::text).sorted().toList();
             });
   }
 
-  private static Dataset<Row> withPartition(Dataset<Row> rows) {
-    return rows.withColumn("partition", spark_partition_id());
+  private static String withoutPartition(Row row) {
+    return text(row).replaceFirst(", \\d+]$", "]");
+  }
+
+  /** {@code Row.json} refuses intervals, and {@code toString} hides the bytes of an array. */
+  private static String text(Object value) {
+    List<String> parts = new ArrayList<>();
+    if (value instanceof Row row) {
+      IntStream.range(0, row.size()).forEach(field -> parts.add(text(row.get(field))));
+    } else if (value instanceof scala.collection.Iterable<?> items) {
+      items.iterator().foreach(item -> parts.add(text(item)));
+    } else if (value instanceof Tuple2<?, ?> entry) {
+      return text(entry._1()) + "=" + text(entry._2());
+    } else {
+      return value instanceof byte[] bytes ? Arrays.toString(bytes) : String.valueOf(value);
+    }
+    return parts.toString();
   }
 }

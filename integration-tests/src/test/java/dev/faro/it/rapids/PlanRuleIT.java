@@ -109,12 +109,12 @@ class PlanRuleIT {
                       Class.forName("dev.faro.rapids.FaroGpuExchange", true, tasks);
                       return SparkEnv.get()
                           .conf()
-                          .getSizeAsMb(
+                          .getSizeAsBytes(
                               "spark.plugins.internal.conf.com.nvidia.spark.SQLPlugin"
                                   + ".spark.rapids.memory.gpu.reserve");
                     }));
     // The user's own reserve, the device pool, and one core's receive buffers.
-    assertThat(reserves.values()).containsExactly(1024L + 1024 + 48);
+    assertThat(reserves.values()).containsExactly((1024L + 1024 + 48) << 20);
     assertThat(application.logs().warnings("0")).noneMatch(line -> line.contains("RAPIDS"));
   }
 }
