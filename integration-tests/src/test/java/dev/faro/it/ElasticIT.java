@@ -264,7 +264,7 @@ class ElasticIT {
   }
 
   private static Setup served(String name) {
-    return Elastic.served(Setup.cluster(name).required(), service);
+    return Elastic.served(Setup.cluster(name).required(), service.settings());
   }
 
   private static Run<Digest> readOnAnyExecutors(

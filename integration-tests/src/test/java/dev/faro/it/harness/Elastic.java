@@ -2,7 +2,6 @@ package dev.faro.it.harness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.faro.jobs.cluster.ShuffleService;
 import dev.faro.shuffle.FaroShuffleManager;
 import java.time.Duration;
 import java.util.Arrays;
@@ -35,9 +34,10 @@ public final class Elastic {
         .set("spark.storage.decommission.replicationReattemptInterval", "200ms");
   }
 
-  public static Setup served(Setup without, ShuffleService service) {
+  /** Takes the service's settings, since executors load this class and cannot see the service's. */
+  public static Setup served(Setup without, Map<String, String> service) {
     Setup setup = without;
-    for (Map.Entry<String, String> setting : service.settings().entrySet()) {
+    for (Map.Entry<String, String> setting : service.entrySet()) {
       setup = setup.set(setting.getKey(), setting.getValue());
     }
     return setup;

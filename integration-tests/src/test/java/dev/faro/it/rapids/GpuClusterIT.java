@@ -65,7 +65,8 @@ class GpuClusterIT {
   void itStaysOnTheGpuWithTheShuffleService() throws IOException {
     OnGpu.assumeGpu();
     try (ShuffleService service = new ShuffleService();
-        RapidsCluster cluster = OnGpu.start(Elastic.served(setup("gpu-service"), service))) {
+        RapidsCluster cluster =
+            OnGpu.start(Elastic.served(setup("gpu-service"), service.settings()))) {
       Run<Query.Result> run = cluster.application().run(QUERY);
 
       assertThat(run.value().digest()).isEqualTo(expected(cluster.application()));
@@ -79,7 +80,8 @@ class GpuClusterIT {
     OnGpu.assumeGpu();
     try (ShuffleService service = new ShuffleService();
         RapidsCluster cluster =
-            OnGpu.start(Elastic.dynamic(Elastic.served(setup("gpu-dynamic"), service)))) {
+            OnGpu.start(
+                Elastic.dynamic(Elastic.served(setup("gpu-dynamic"), service.settings())))) {
       Run<Digest> run =
           cluster
               .application()

@@ -9,6 +9,7 @@ import dev.faro.it.harness.Await;
 import dev.faro.it.harness.Counters;
 import dev.faro.it.harness.Digest;
 import dev.faro.it.harness.Driver;
+import dev.faro.it.harness.Job;
 import dev.faro.it.harness.Query;
 import dev.faro.it.harness.RapidsCluster;
 import dev.faro.it.harness.Run;
@@ -17,12 +18,12 @@ import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.commons.lang3.reflect.MethodUtils;
-import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.function.MapFunction;
+import org.apache.spark.scheduler.AccumulableInfo;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerStageCompleted;
 import org.apache.spark.sql.Dataset;
@@ -38,6 +39,7 @@ class GpuMemoryIT {
   private static final long DEVICE_BYTES = 256 << 20;
   private static final Map<String, String> SMALL_BATCHES =
       Map.of("spark.rapids.sql.batchSizeBytes", "1m");
+  private static final String INJECTION = "spark.rapids.sql.test.injectRetryOOM";
   private static final String ROWS =
       "SELECT id, xxhash64(id) a, id * 7 b, concat('item-', id %% 50021) s FROM range(0, %d, 1, 8)";
   private static final String SHUFFLED = "SELECT /*+ REPARTITION(8, a) */ * FROM (" + ROWS + ")";
@@ -108,41 +110,50 @@ class GpuMemoryIT {
     // Each of RAPIDS' retry blocks fails once, ever later in its allocations.
     for (int skipped : new int[] {0, 1, 3, 6, 10, 15, 20, 25, 30, 36}) {
       String injection = "num_ooms=1,skip=%d,type=CPU_OR_GPU".formatted(skipped);
-      Query failing =
-          OnGpu.under(Map.of("spark.rapids.sql.test.injectRetryOOM", injection), MEDIUM);
-      Run<Counted> run = application.run(driver -> countingRetries(driver, failing));
+      Run<Counted> run =
+          application.run(
+              driver -> {
+                // Outside a Dataset's action, a session's settings do not reach the tasks.
+                driver.context().setLocalProperty(INJECTION, injection);
+                try {
+                  return counting(driver, "gpuRetryCount", same -> MEDIUM.run(driver).digest());
+                } finally {
+                  driver.context().setLocalProperty(INJECTION, null);
+                }
+              });
 
       assertThat(run.value().digest).as(injection).isEqualTo(expected);
       OnGpu.assertFarosExchanges(run);
       // Splitting and assembling each make more allocations than this.
       if (skipped <= 6) {
-        assertThat(run.value().retries).as("stages that retried, at " + injection).isEqualTo(2);
+        assertThat(run.value().byStage).as("retries by stage, at " + injection).hasSize(2);
       }
     }
     assertNothingLeaked(before);
   }
 
-  private record Counted(Digest digest, int retries) implements Serializable {}
+  /** A job's result, and a task metric of RAPIDS' for each stage in which it was not zero. */
+  private record Counted(Digest digest, List<Long> byStage) implements Serializable {}
 
-  /** Counts the stages in which RAPIDS retried. */
-  private static Counted countingRetries(Driver driver, Query query) throws Exception {
-    AtomicInteger stages = new AtomicInteger();
+  private static Counted counting(Driver driver, String metric, Job<Digest> job) throws Exception {
+    List<Long> byStage = new CopyOnWriteArrayList<>();
     SparkListener listener =
         new SparkListener() {
           @Override
           public void onStageCompleted(SparkListenerStageCompleted stage) {
             for (var each = stage.stageInfo().accumulables().valuesIterator(); each.hasNext(); ) {
-              if (each.next().name().contains("gpuRetryCount")) {
-                stages.incrementAndGet();
+              AccumulableInfo info = each.next();
+              if (info.name().contains(metric)) {
+                byStage.add(Long.valueOf(info.value().get().toString()));
               }
             }
           }
         };
     driver.context().sc().addSparkListener(listener);
-    Digest digest = query.run(driver).digest();
+    Digest digest = job.run(driver);
     driver.context().sc().listenerBus().waitUntilEmpty();
     driver.context().sc().removeSparkListener(listener);
-    return new Counted(digest, stages.get());
+    return new Counted(digest, byStage);
   }
 
   @Test
@@ -150,27 +161,28 @@ class GpuMemoryIT {
     Query query = new Query("SELECT id + 1, a, b, s FROM (" + SHUFFLED.formatted(100_000) + ")");
     Digest expected = application.call(OnGpu.under(OnGpu.STOCK, query)).digest();
 
-    List<Counted> tasks =
+    Counted run =
         application.call(
             driver ->
-                new ArrayList<>(
-                    query
-                        .run(driver, GpuMemoryIT::internalRows)
-                        .mapPartitions(
-                            rows -> {
-                              // The task's first allocation on the GPU is that of the assembly.
-                              Object thread = rmmSpark("getCurrentThreadId");
-                              rmmSpark("forceSplitAndRetryOOM", thread, 2, 2, 0);
-                              Digest digest = Digest.of(rows, Object::hashCode);
-                              long task = TaskContext.get().taskAttemptId();
-                              Integer splits =
-                                  (Integer) rmmSpark("getAndResetNumSplitRetryThrow", task);
-                              return List.of(new Counted(digest, splits)).iterator();
-                            })
-                        .collect()));
+                counting(
+                    driver,
+                    "gpuSplitAndRetryCount",
+                    same -> query.run(driver, GpuMemoryIT::readSplittingTwice)));
 
-    assertThat(Digest.sum(tasks.stream().map(Counted::digest).toList())).isEqualTo(expected);
-    assertThat(tasks).extracting(Counted::retries).containsOnly(2);
+    assertThat(run.digest).isEqualTo(expected);
+    assertThat(run.byStage).as("splits of the 8 readers").containsExactly(16L);
+  }
+
+  private static Digest readSplittingTwice(Dataset<Row> shuffled) {
+    return Digest.sum(
+        internalRows(shuffled)
+            .mapPartitions(
+                rows -> {
+                  // The task's first allocation on the GPU is that of the assembly.
+                  rmmSpark("forceSplitAndRetryOOM", rmmSpark("getCurrentThreadId"), 2, 2, 0);
+                  return List.of(Digest.of(rows, Object::hashCode)).iterator();
+                })
+            .collect());
   }
 
   @Test
@@ -230,7 +242,14 @@ class GpuMemoryIT {
 
   private static Void killReaders(Driver driver, Dataset<Row> rows) throws Exception {
     JavaRDD<InternalRow> shuffled = internalRows(rows);
-    FutureTask<Void> job = new FutureTask<>(() -> shuffled.foreach(row -> Thread.sleep(1)), null);
+    FutureTask<Void> job =
+        new FutureTask<>(
+            () -> {
+              // Else a task would notice only at its next batch.
+              driver.context().setInterruptOnCancel(true);
+              shuffled.foreach(row -> Thread.sleep(1));
+              return null;
+            });
     new Thread(job).start();
     Await.until(
         "the readers run",

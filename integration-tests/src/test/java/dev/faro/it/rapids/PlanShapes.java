@@ -13,6 +13,10 @@ final class PlanShapes {
   private static final String BROADCAST = "spark.sql.autoBroadcastJoinThreshold";
   private static final String ADAPTIVE = "spark.sql.adaptive.";
   private static final Map<String, String> SHUFFLED = Map.of(BROADCAST, "-1");
+  private static final Map<String, String> BROADCAST_AT_RUNTIME =
+      with(SHUFFLED, ADAPTIVE + "autoBroadcastJoinThreshold", "100k");
+  private static final String SMALL_JOIN =
+      "SELECT * FROM sales JOIN (SELECT * FROM items WHERE item % 100 = 0) USING (item)";
   private static final String PRUNED_JOIN =
       "SELECT s.id, d.n FROM by_day s JOIN (SELECT day, count(*) n FROM sales WHERE day < 3"
           + " GROUP BY day) d ON s.day = d.day";
@@ -101,11 +105,13 @@ final class PlanShapes {
               PRUNED_JOIN.replace("SELECT s.id", "SELECT /*+ BROADCAST(d) */ s.id"),
               SHUFFLED,
               "(?s)GpuSubqueryBroadcast.*ReusedExchange"),
+          new Shape("join turned into a broadcast", SMALL_JOIN, BROADCAST_AT_RUNTIME, "")
+              // RAPIDS prints nothing after a reader of several whole maps.
+              .andWithAqe("(?s)GpuBroadcastHashJoin.*GpuCustomShuffleReader ?\n"),
           new Shape(
-                  "join turned into a broadcast",
-                  "SELECT * FROM sales JOIN (SELECT * FROM items WHERE item % 100 = 0) USING"
-                      + " (item)",
-                  with(SHUFFLED, ADAPTIVE + "autoBroadcastJoinThreshold", "100k"),
+                  "local read",
+                  SMALL_JOIN,
+                  with(BROADCAST_AT_RUNTIME, ADAPTIVE + "coalescePartitions.enabled", "false"),
                   "")
               .andWithAqe("(?s)GpuBroadcastHashJoin.*GpuCustomShuffleReader local"),
           new Shape(
