@@ -3,6 +3,7 @@ package dev.faro.jobs.bench;
 import dev.faro.jobs.cli.Arguments;
 import dev.faro.jobs.cluster.ClusterSpec;
 import dev.faro.jobs.cluster.Contender;
+import dev.faro.jobs.cluster.RapidsSpec;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -47,8 +48,10 @@ record BenchOptions(
     List<Contender> contenders = contenders(rapids, !arguments.has("--no-tuned"));
     int executors = rapids ? 2 : Math.max(2, machineCores / 4);
     ClusterSpec cluster =
-        ClusterSpec.parse(arguments, executors, machineCores, Map.of())
-            .withRapids(arguments, contenders.size());
+        RapidsSpec.addTo(
+            ClusterSpec.parse(arguments, executors, machineCores, Map.of()),
+            arguments,
+            contenders.size());
     if (rapids) {
       // RAPIDS' multithreaded mode keeps a whole shuffle in that memory.
       cluster = cluster.withDefaults(Map.of(ClusterSpec.POOL, cluster.heapMib() * 2 + "m"));

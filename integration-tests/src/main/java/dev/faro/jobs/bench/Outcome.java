@@ -81,6 +81,9 @@ record Outcome(
       List<Measurement> faroRuns,
       boolean correct) {
     Measurement mean = Measurement.mean(runs);
+    // Spark's metrics do not say where RAPIDS' shuffles keep their output, or how it travels.
+    boolean rapidsOwn =
+        shuffle.equals(Contender.UCX.label()) || shuffle.equals(Contender.MULTITHREADED.label());
     return new Outcome(
         workload,
         records,
@@ -91,8 +94,8 @@ record Outcome(
         cpu(runs).median() / cpu(faroRuns).median(),
         mean.peakBytes(),
         mean.shuffledBytes(),
-        mean.tier(),
-        mean.route(),
+        rapidsOwn ? "RAPIDS'" : mean.tier(),
+        rapidsOwn ? "RAPIDS'" : mean.route(),
         mean.counter("serve.bytes.staged"),
         correct,
         runs);

@@ -68,19 +68,6 @@ public record ClusterSpec(
     return new ClusterSpec(executors, cores, heapMib, conf);
   }
 
-  /** Reads the options of RAPIDS, for so many contenders. Without them, returns this. */
-  public ClusterSpec withRapids(Arguments arguments, int contenders) {
-    Optional<String> jar = arguments.text("--rapids");
-    if (jar.isEmpty()) {
-      if (arguments.has("--gpu-memory") || arguments.has("--rapids-ucx")) {
-        throw new CommandException("--gpu-memory and --rapids-ucx need --rapids");
-      }
-      return this;
-    }
-    RapidsSpec spec = RapidsSpec.parse(arguments, jar.get(), contenders * executors);
-    return new ClusterSpec(executors, cores, heapMib, conf, Optional.of(spec));
-  }
-
   /** Returns the same executors on a cluster, in place of this machine. */
   public ClusterSpec on(String master) {
     return withDefaults(Map.of(MASTER, master));

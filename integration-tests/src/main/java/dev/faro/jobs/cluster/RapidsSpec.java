@@ -28,8 +28,22 @@ public record RapidsSpec(Path jar, long gpuMib, Optional<String> ucxLibraries) {
    */
   private static final long CONTEXT_MIB = 1536;
 
-  /** Reads the options. By default, {@code processes} executors share out the GPU's free memory. */
-  static RapidsSpec parse(Arguments arguments, String jar, int processes) {
+  /** Reads the options of RAPIDS, for so many contenders. Without them, returns the cluster. */
+  public static ClusterSpec addTo(ClusterSpec cluster, Arguments arguments, int contenders) {
+    Optional<String> jar = arguments.text("--rapids");
+    if (jar.isEmpty()) {
+      if (arguments.has("--gpu-memory") || arguments.has("--rapids-ucx")) {
+        throw new CommandException("--gpu-memory and --rapids-ucx need --rapids");
+      }
+      return cluster;
+    }
+    RapidsSpec spec = parse(arguments, jar.get(), contenders * cluster.executors());
+    return new ClusterSpec(
+        cluster.executors(), cluster.cores(), cluster.heapMib(), cluster.conf(), Optional.of(spec));
+  }
+
+  /** By default, {@code processes} executors share out the GPU's free memory. */
+  private static RapidsSpec parse(Arguments arguments, String jar, int processes) {
     checkSupports(jar);
     return new RapidsSpec(
         Path.of(jar).toAbsolutePath(),

@@ -3,6 +3,7 @@ package dev.faro.jobs.demo;
 import dev.faro.jobs.cli.Arguments;
 import dev.faro.jobs.cli.CommandException;
 import dev.faro.jobs.cluster.ClusterSpec;
+import dev.faro.jobs.cluster.RapidsSpec;
 import dev.faro.jobs.tpch.TpchQueries;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -40,7 +41,7 @@ record DemoOptions(ClusterSpec cluster, Source source, int repeats) {
                 "--gpu-memory"),
             Set.of());
     return new DemoOptions(
-        ClusterSpec.parse(arguments, 2, machineCores, DEFAULTS).withRapids(arguments, 2),
+        RapidsSpec.addTo(ClusterSpec.parse(arguments, 2, machineCores, DEFAULTS), arguments, 2),
         source(arguments),
         arguments.count("--repeats", 1, 2));
   }

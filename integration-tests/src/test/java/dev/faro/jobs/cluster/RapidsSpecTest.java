@@ -71,8 +71,10 @@ class RapidsSpecTest {
 
   private static void parse(Path jar) {
     List<String> words = List.of("--rapids", jar.toString(), "--gpu-memory", "8g");
-    new ClusterSpec(2, 4, 6000, Map.of())
-        .withRapids(new Arguments(words, Set.of("--rapids", "--gpu-memory"), Set.of()), 2);
+    RapidsSpec.addTo(
+        new ClusterSpec(2, 4, 6000, Map.of()),
+        new Arguments(words, Set.of("--rapids", "--gpu-memory"), Set.of()),
+        2);
   }
 
   private static Path jarOf(Path folder, String entry) throws IOException {
