@@ -70,6 +70,8 @@ class ConnectIT {
     Setup setup =
         TestGpu.in(server("connect-blocks"))
             .faro("device.size", "256m")
+            // Else Spark 4 would take the manager from --jars, where the stand-in GPU is not.
+            .set("spark.jars", "")
             .set(USER_CLASS_PATH_FIRST, "true");
 
     Outcome stock = run(spark, Comparison.onSortShuffle(setup), List.of(job)).get(0).value();

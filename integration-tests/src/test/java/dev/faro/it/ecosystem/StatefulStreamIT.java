@@ -43,6 +43,9 @@ class StatefulStreamIT {
         .write()
         .mode("append")
         .parquet(input);
+    // The writer's own option() has another signature in Spark 4.
+    String checkpoints = Comparison.folder(driver, "checkpoints").getPath();
+    driver.session().conf().set("spark.sql.streaming.checkpointLocation", checkpoints);
     return Outcome.of(
         driver,
         output,
@@ -59,7 +62,7 @@ class StatefulStreamIT {
                 .agg(count("id").as("events"), sum("id").as("total"))
                 .writeStream()
                 .format("parquet")
-                .option("checkpointLocation", Comparison.folder(driver, "checkpoint").getPath())
+                .queryName("windows")
                 .trigger(Trigger.AvailableNow())
                 .start(output.getPath())
                 .awaitTermination());
