@@ -139,13 +139,18 @@ public final class Bench {
     return cluster.rapids().isPresent() ? run.shuffledBytes() / Long.BYTES : run.shuffledRecords();
   }
 
+  /** The meter removes the job's shuffles, which would otherwise fill memory in the timed runs. */
+  private String expectedBy(Contender contender, Workload workload) throws IOException {
+    return arena.get(contender).call(spark -> Meter.measure(spark, workload::expected)).result();
+  }
+
   private void measure(Workload workload) throws IOException {
     Contender first = options.contenders().get(0);
-    String expected = arena.get(first).call(workload::expected);
+    String expected = expectedBy(first, workload);
     for (Contender other : options.contenders()) {
       if (other != first) {
         // Else the first would start with warmer code.
-        arena.get(other).call(workload::expected);
+        expectedBy(other, workload);
       }
     }
     Map<Contender, List<Measurement>> runs = new EnumMap<>(Contender.class);
