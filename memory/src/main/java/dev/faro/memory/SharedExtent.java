@@ -3,7 +3,7 @@ package dev.faro.memory;
 /** An extent that is given back when its last holder lets go. It is born with one. */
 public final class SharedExtent {
   private final Extent extent;
-  private final Holders holders = new Holders();
+  private final RefCount holders = new RefCount();
 
   public SharedExtent(Extent extent) {
     this.extent = extent;

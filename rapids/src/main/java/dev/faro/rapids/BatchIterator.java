@@ -3,9 +3,9 @@ package dev.faro.rapids;
 import com.nvidia.spark.rapids.GpuSemaphore$;
 import com.nvidia.spark.rapids.RmmRapidsRetryIterator$;
 import com.nvidia.spark.rapids.jni.GpuSplitAndRetryOOM;
+import dev.faro.shuffle.compat.Sequences;
+import dev.faro.shuffle.compat.SparkShims;
 import dev.faro.shuffle.device.DeviceBlock;
-import dev.faro.shuffle.spark.Sequences;
-import dev.faro.shuffle.spark.Sparks;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.TaskContext;
@@ -74,7 +74,7 @@ final class BatchIterator extends AbstractIterator<Product2<Object, Object>> {
   @Override
   public boolean hasNext() {
     if (failure != null) {
-      throw Sparks.rethrow(failure);
+      throw SparkShims.rethrow(failure);
     }
     if (!fetched.isEmpty() || (assembled != null && assembled.hasNext())) {
       return true;
@@ -90,7 +90,7 @@ final class BatchIterator extends AbstractIterator<Product2<Object, Object>> {
   @Override
   public Product2<Object, Object> next() {
     if (failure != null) {
-      throw Sparks.rethrow(failure);
+      throw SparkShims.rethrow(failure);
     }
     if (assembled == null || !assembled.hasNext()) {
       fetch();

@@ -7,7 +7,7 @@ import com.nvidia.spark.rapids.GpuMetric;
 import com.nvidia.spark.rapids.GpuSorter;
 import com.nvidia.spark.rapids.shims.GpuHashPartitioning;
 import com.nvidia.spark.rapids.shims.GpuRangePartitioning;
-import dev.faro.shuffle.spark.Sparks;
+import dev.faro.shuffle.compat.SparkShims;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -55,7 +55,7 @@ final class SeqCalls {
       Object columns = NEW_ATTRIBUTE_SEQ.invoke(OUTPUT.invoke(input));
       return (GpuHashPartitioning) BIND.invoke(GpuBindReferences$.MODULE$, hash, columns, metrics);
     } catch (Throwable e) {
-      throw Sparks.rethrow(e);
+      throw SparkShims.rethrow(e);
     }
   }
 
@@ -64,7 +64,7 @@ final class SeqCalls {
     try {
       return (GpuSorter) NEW_SORTER.invoke(ORDERING.invoke(range), OUTPUT.invoke(input), metrics);
     } catch (Throwable e) {
-      throw Sparks.rethrow(e);
+      throw SparkShims.rethrow(e);
     }
   }
 }

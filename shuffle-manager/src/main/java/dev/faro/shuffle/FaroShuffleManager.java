@@ -1,5 +1,10 @@
 package dev.faro.shuffle;
 
+import dev.faro.shuffle.client.MapLocations;
+import dev.faro.shuffle.client.ReadTask;
+import dev.faro.shuffle.compat.JobSettings;
+import dev.faro.shuffle.compat.RunningManager;
+import dev.faro.shuffle.compat.Serializers;
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.config.Setting;
 import dev.faro.shuffle.config.SettingWarnings;
@@ -8,23 +13,18 @@ import dev.faro.shuffle.device.DevicePath;
 import dev.faro.shuffle.fallback.BlockIdReadListener;
 import dev.faro.shuffle.fallback.FallbackPolicy;
 import dev.faro.shuffle.fallback.FallbackPolicy.Reason;
-import dev.faro.shuffle.fetch.Listing;
-import dev.faro.shuffle.fetch.ReadTask;
-import dev.faro.shuffle.monitor.Monitor;
-import dev.faro.shuffle.ops.Counter;
-import dev.faro.shuffle.ops.Notices;
+import dev.faro.shuffle.metrics.Counter;
+import dev.faro.shuffle.metrics.LogOnce;
+import dev.faro.shuffle.metrics.Monitor;
 import dev.faro.shuffle.rapids.ExchangeRoutes;
 import dev.faro.shuffle.rapids.GpuReserve;
-import dev.faro.shuffle.read.Decoder;
-import dev.faro.shuffle.read.FaroReader;
-import dev.faro.shuffle.serve.FaroResolver;
-import dev.faro.shuffle.serve.SparkShelf;
-import dev.faro.shuffle.spark.JobSettings;
-import dev.faro.shuffle.spark.RunningManager;
-import dev.faro.shuffle.spark.Serializers;
-import dev.faro.shuffle.store.BlockStore;
-import dev.faro.shuffle.write.Encoder;
-import dev.faro.shuffle.write.FaroWriter;
+import dev.faro.shuffle.records.Decoder;
+import dev.faro.shuffle.records.Encoder;
+import dev.faro.shuffle.records.FaroReader;
+import dev.faro.shuffle.records.FaroWriter;
+import dev.faro.shuffle.server.FaroResolver;
+import dev.faro.shuffle.server.SparkShuffleFiles;
+import dev.faro.shuffle.storage.BlockStore;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -48,16 +48,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FaroShuffleManager extends SortShuffleManager {
   private final FaroConf conf;
-  private final Notices notices = new Notices();
-  private final Monitor monitor = new Monitor(notices);
+  private final LogOnce log = new LogOnce();
+  private final Monitor monitor = new Monitor(log);
   private final Serializers serializers = new Serializers();
-  private final BlockIdReadListener blockIdReads = new BlockIdReadListener(notices);
+  private final BlockIdReadListener blockIdReads = new BlockIdReadListener(log);
   private final FallbackPolicy fallback;
   private final SettingWarnings settingWarnings;
   private final FaroResolver resolver;
 
   /** Made by the first task that shuffles, so the driver of a cluster never has one. */
-  private volatile @Nullable Node node;
+  private volatile @Nullable ExecutorEnv node;
 
   private volatile boolean stopped;
 
@@ -70,8 +70,8 @@ public final class FaroShuffleManager extends SortShuffleManager {
     fallback = new FallbackPolicy(conf, JobSettings::get, SortShuffleManager.class);
     resolver = FaroResolver.around(super.shuffleBlockResolver(), this::store);
     DeviceHeap.lookIn(() -> conf.memory().wantsGpu() ? node().deviceHeap() : null);
-    ExchangeRoutes.logTo(notices);
-    GpuReserve.addTo(sparkConf, conf.memory(), notices);
+    ExchangeRoutes.logTo(log);
+    GpuReserve.addTo(sparkConf, conf.memory(), log);
   }
 
   /**
@@ -98,7 +98,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
       return super.registerShuffle(shuffleId, dependency);
     }
     if (conf.migrationAsked() && !conf.migration()) {
-      notices.warn(
+      log.warn(
           "migration",
           "migrates no output under spark.shuffle.useOldFetchProtocol, so the maps of a"
               + " decommissioned executor run again; unset that.");
@@ -108,7 +108,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
   }
 
   private void warn(List<String> warnings) {
-    warnings.forEach(words -> notices.warn(words, words));
+    warnings.forEach(words -> log.warn(words, words));
   }
 
   private void noteFallback(Reason reason) {
@@ -118,7 +118,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
               .formatted(reason.cause(), reason.cure(), Setting.REQUIRED.key()));
     }
     Counter.FALLBACK_SHUFFLES.add(1);
-    notices.warn(
+    log.warn(
         reason,
         "leaves shuffles to Spark's sort shuffle, because %s; %s."
             .formatted(reason.cause(), reason.cure()));
@@ -158,8 +158,8 @@ public final class FaroShuffleManager extends SortShuffleManager {
     if (FaroHandle.isFaros(handle)) {
       dependency = FaroHandle.dependencyOf(handle);
       int partitions = dependency.partitioner().numPartitions();
-      Listing blocks =
-          new Listing(
+      MapLocations blocks =
+          new MapLocations(
               handle.shuffleId(), partitions, startMap, endMap, startPartition, endPartition);
       reader = reader(dependency, new ReadTask(node().routes(), blocks, context, metrics));
     } else {
@@ -180,26 +180,26 @@ public final class FaroShuffleManager extends SortShuffleManager {
     return new FaroReader<>(task, dependency, serializer, decoder);
   }
 
-  private Node node() {
-    Node started = node;
+  private ExecutorEnv node() {
+    ExecutorEnv started = node;
     return started == null || stopped ? start() : started;
   }
 
-  private synchronized Node start() {
+  private synchronized ExecutorEnv start() {
     if (stopped) {
       throw new IllegalStateException("Faro has been stopped");
     }
-    Node started = node;
+    ExecutorEnv started = node;
     if (started == null) {
       warn(settingWarnings.ofExecutor());
-      started = new Node(conf, new SparkShelf(resolver), notices, monitor);
+      started = new ExecutorEnv(conf, new SparkShuffleFiles(resolver), log, monitor);
       node = started;
     }
     return started;
   }
 
   private @Nullable BlockStore store() {
-    Node started = node;
+    ExecutorEnv started = node;
     return started == null ? null : started.store();
   }
 
@@ -210,7 +210,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
 
   @Override
   public boolean unregisterShuffle(int shuffleId) {
-    Node started = node;
+    ExecutorEnv started = node;
     if (started != null) {
       started.store().remove(shuffleId);
     }
@@ -222,7 +222,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
   @Override
   public synchronized void stop() {
     monitor.close();
-    Node started = node;
+    ExecutorEnv started = node;
     if (started != null && !stopped) {
       started.close();
     }

@@ -6,8 +6,8 @@ import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.config.MemoryLimits;
 import dev.faro.shuffle.config.Setting;
 import dev.faro.shuffle.device.AssignedGpu;
-import dev.faro.shuffle.ops.Counter;
-import dev.faro.shuffle.ops.Notices;
+import dev.faro.shuffle.metrics.Counter;
+import dev.faro.shuffle.metrics.LogOnce;
 import dev.faro.transport.Options;
 import dev.faro.transport.Transport;
 import dev.faro.transport.library.LibraryChoice;
@@ -23,15 +23,15 @@ import org.jspecify.annotations.Nullable;
 /** Starts the GPU and UCX. Where one will not start, it warns, or under {@code required} throws. */
 final class Hardware {
   private final FaroConf conf;
-  private final Notices notices;
+  private final LogOnce log;
   private final List<Path> scratch;
   private String ucxName = "no UCX";
   private boolean usesRdma;
 
   /** {@code scratch} lists directories for native libraries, best first. */
-  Hardware(FaroConf conf, Notices notices, List<Path> scratch) {
+  Hardware(FaroConf conf, LogOnce log, List<Path> scratch) {
     this.conf = conf;
-    this.notices = notices;
+    this.log = log;
     this.scratch = scratch;
   }
 
@@ -59,7 +59,7 @@ final class Hardware {
   @Nullable Transport startUcx(String application, String host, @Nullable CudaDriver gpu) {
     boolean network = !conf.localMode() && conf.securedBy().isEmpty();
     if (!network && !conf.localMode()) {
-      notices.warn(
+      log.warn(
           Setting.TRUSTED_NETWORK,
           ("sends blocks between hosts over Spark's transport, because %s is on and UCX neither"
                   + " authenticates nor encrypts; set %s=true to let UCX use the network.")
@@ -68,8 +68,7 @@ final class Hardware {
     try {
       UcxLibrary library = UcxLibrary.load(conf.ucxLibrary(), scratch, gpu != null);
       Optional<String> rdmaProblem = network ? library.rdmaProblem() : Optional.empty();
-      rdmaProblem.ifPresent(
-          problem -> notices.warn("rdma", "is slower than it could be. " + problem));
+      rdmaProblem.ifPresent(problem -> log.warn("rdma", "is slower than it could be. " + problem));
       Transport transport =
           Transport.start(
               library,
@@ -81,7 +80,7 @@ final class Hardware {
                   conf.memory().managedBytes() > 0,
                   conf.memory().nicBytes(),
                   conf.networkTimeout()));
-      transport.problems().forEach(problem -> notices.warn(problem, problem));
+      transport.problems().forEach(problem -> log.warn(problem, problem));
       Counter.FROM_NIC.follow(transport::nicBytes);
       ucxName = "the %s UCX %s".formatted(library.origin(), library.version());
       usesRdma = transport.hasRdma() && rdmaProblem.isEmpty();
@@ -132,7 +131,7 @@ final class Hardware {
               + " spark.executor.memoryOverhead and "
               + Setting.HOST_SIZE.key();
     }
-    notices.inform("start", words);
+    log.inform("start", words);
   }
 
   private void fallBack(Counter counter, String causeAndCure, String instead, Throwable cause) {
@@ -142,6 +141,6 @@ final class Hardware {
           cause);
     }
     counter.add(1);
-    notices.warn(counter, causeAndCure + ". " + instead + ".");
+    log.warn(counter, causeAndCure + ". " + instead + ".");
   }
 }

@@ -11,8 +11,8 @@ import dev.faro.memory.Pool;
 import dev.faro.memory.Slab;
 import dev.faro.memory.SlabRegistrar;
 import dev.faro.shuffle.config.MemoryLimits;
-import dev.faro.shuffle.ops.Counter;
-import dev.faro.shuffle.ops.Notices;
+import dev.faro.shuffle.metrics.Counter;
+import dev.faro.shuffle.metrics.LogOnce;
 import dev.faro.transport.Transport;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -40,11 +40,11 @@ final class Pools implements AutoCloseable {
 
   private final List<Pool> all = new ArrayList<>();
   private final @Nullable Transport ucx;
-  private final Notices notices;
+  private final LogOnce log;
 
-  Pools(MemoryLimits limits, @Nullable CudaDriver gpu, @Nullable Transport ucx, Notices notices) {
+  Pools(MemoryLimits limits, @Nullable CudaDriver gpu, @Nullable Transport ucx, LogOnce log) {
     this.ucx = ucx;
-    this.notices = notices;
+    this.log = log;
     MemoryBackend host = gpu == null ? new HostMemory() : new PinnedMemory(gpu);
     addHostTier(host, limits);
     receive = addBuffers(host, limits.receiveBytes(), BUFFER_SLAB_BYTES, this::tryToRegister);
@@ -70,7 +70,7 @@ final class Pools implements AutoCloseable {
   private void addHostTier(MemoryBackend host, MemoryLimits limits) {
     long asked = limits.askedHostBytes().orElse(0L);
     if (asked > limits.hostBytes()) {
-      notices.warn(
+      log.warn(
           "host size and overhead",
           ("keeps up to %d MiB of output in host memory, not the %d MiB of"
                   + " spark.shuffle.faro.host.size, because this container's overhead has no room"
@@ -104,7 +104,7 @@ final class Pools implements AutoCloseable {
   }
 
   private void warnOfFullTier(MemoryBackend backend, MemoryException cause) {
-    notices.warn(
+    log.warn(
         backend.kind(),
         ("cannot take more %1$s memory: %2$s. Output goes to the next tier; free some, or lower"
                 + " spark.shuffle.faro.%1$s.size.")
@@ -112,7 +112,7 @@ final class Pools implements AutoCloseable {
   }
 
   private void warnOfFewerBuffers(MemoryBackend backend, MemoryException cause) {
-    notices.warn(
+    log.warn(
         "buffers " + backend.kind(),
         "cannot take more %s memory for its buffers: %s. Less is fetched at once; free some."
             .formatted(name(backend.kind()), cause.getMessage()));
@@ -131,7 +131,7 @@ final class Pools implements AutoCloseable {
     try {
       register(slab);
     } catch (MemoryException e) {
-      notices.warn(
+      log.warn(
           "register " + slab.kind(),
           "receives into unregistered %s memory, which is slower, because %s."
               .formatted(name(slab.kind()), e.getMessage()));

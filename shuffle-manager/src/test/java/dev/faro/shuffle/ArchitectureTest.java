@@ -78,6 +78,7 @@ class ArchitectureTest {
     onlyTheseUse("dev.faro.rapids.*", "com.nvidia..", "ai.rapids..");
   }
 
+  @Test
   void jcudaIsCalledByOneClassAndLoadedByAnother() {
     onlyTheseUse("dev.faro.memory.JCuda(Gpu|Library).*", "jcuda..");
   }
@@ -98,7 +99,7 @@ class ArchitectureTest {
         .that()
         .resideInAPackage(SHUFFLE + ".")
         .and()
-        .resideOutsideOfPackages(SHUFFLE + "spark", SHUFFLE + "rapids")
+        .resideOutsideOfPackages(SHUFFLE + "compat", SHUFFLE + "rapids")
         .and()
         .haveNameNotMatching(".*\\.OtherCopy.*")
         .should()

@@ -8,7 +8,7 @@ import dev.faro.memory.HostMemory;
 import dev.faro.memory.MemoryBackend;
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.config.Setting;
-import dev.faro.shuffle.ops.Notices;
+import dev.faro.shuffle.metrics.LogOnce;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,10 +17,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class PoolsTest {
-  private final Notices notices = new Notices();
+  private final LogOnce log = new LogOnce();
 
   private Pools pools(SparkConf conf) {
-    return new Pools(FaroConf.of(conf).memory(), null, null, notices);
+    return new Pools(FaroConf.of(conf).memory(), null, null, log);
   }
 
   @Test
@@ -29,10 +29,10 @@ class PoolsTest {
         new SparkConf(false).setMaster("yarn").set("spark.executor.memoryOverhead", "1g");
 
     pools(conf.set(Setting.HOST_SIZE.key(), "512m")).close();
-    assertThat(notices.warnings()).isEmpty();
+    assertThat(log.warnings()).isEmpty();
 
     pools(conf.set(Setting.HOST_SIZE.key(), "4g")).close();
-    assertThat(notices.warnings())
+    assertThat(log.warnings())
         .singleElement()
         .asString()
         .contains("683 MiB", "4096 MiB", Setting.HOST_SIZE.key(), "spark.executor.memoryOverhead");

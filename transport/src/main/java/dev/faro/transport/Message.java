@@ -34,7 +34,7 @@ import java.util.Set;
  */
 // Messages are passed on once and never compared, and VERSION pins the order of the enums.
 @SuppressWarnings({"ArrayRecordComponent", "EnumOrdinal"})
-record Message(long sender, long receiver, long pull, Body body) {
+record Message(long sender, long receiver, long transfer, Body body) {
   static final int VERSION = 1;
 
   sealed interface Body {}
@@ -45,10 +45,12 @@ record Message(long sender, long receiver, long pull, Body body) {
    * @param probe whether it asks for the probe page, and not the server
    * @param overRdma whether the asker's gets of host memory were seen to take an RDMA card
    */
-  record Ask(boolean probe, boolean overRdma, Set<MemoryKind> kinds, byte[] address, byte[] request)
+  record MetadataRequest(
+      boolean probe, boolean overRdma, Set<MemoryKind> kinds, byte[] address, byte[] request)
       implements Body {}
 
-  record Offered(byte[] reply, List<RemoteSlab> slabs, List<Stretch> stretches) implements Body {}
+  record MetadataResponse(byte[] reply, List<RemoteSlab> slabs, List<RemoteRange> stretches)
+      implements Body {}
 
   record Refusal(String reason) implements Body {}
 
@@ -58,7 +60,7 @@ record Message(long sender, long receiver, long pull, Body body) {
 
   record RemoteSlab(int id, MemoryKind kind, long address, long length, byte[] remoteKey) {}
 
-  record Stretch(int slabIndex, long offset, int length) {}
+  record RemoteRange(int slabIndex, long offset, int length) {}
 
   byte[] encode() {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream(256);
@@ -66,14 +68,14 @@ record Message(long sender, long receiver, long pull, Body body) {
       out.writeByte(VERSION);
       out.writeLong(sender);
       out.writeLong(receiver);
-      out.writeLong(pull);
-      if (body instanceof Ask ask) {
+      out.writeLong(transfer);
+      if (body instanceof MetadataRequest ask) {
         out.writeByte(0);
         out.writeByte((ask.probe ? 1 : 0) | (ask.overRdma ? 2 : 0));
         out.writeByte(ask.kinds.stream().mapToInt(kind -> 1 << kind.ordinal()).sum());
         write(out, ask.address);
         write(out, ask.request);
-      } else if (body instanceof Offered offered) {
+      } else if (body instanceof MetadataResponse offered) {
         out.writeByte(1);
         write(out, offered);
       } else if (body instanceof Refusal refusal) {
@@ -89,10 +91,10 @@ record Message(long sender, long receiver, long pull, Body body) {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return Seal.add(bytes.toByteArray());
+    return CrcTrailer.add(bytes.toByteArray());
   }
 
-  private static void write(DataOutputStream out, Offered offered) throws IOException {
+  private static void write(DataOutputStream out, MetadataResponse offered) throws IOException {
     write(out, offered.reply);
     out.writeInt(offered.slabs.size());
     for (RemoteSlab slab : offered.slabs) {
@@ -103,7 +105,7 @@ record Message(long sender, long receiver, long pull, Body body) {
       write(out, slab.remoteKey);
     }
     out.writeInt(offered.stretches.size());
-    for (Stretch stretch : offered.stretches) {
+    for (RemoteRange stretch : offered.stretches) {
       out.writeInt(stretch.slabIndex);
       out.writeLong(stretch.offset);
       out.writeInt(stretch.length);
@@ -116,7 +118,7 @@ record Message(long sender, long receiver, long pull, Body body) {
   }
 
   static Message decode(byte[] bytes) throws ProtocolException {
-    ByteBuffer in = Seal.remove(bytes);
+    ByteBuffer in = CrcTrailer.remove(bytes);
     if (in == null) {
       throw new ProtocolException("it fails its checksum");
     }
@@ -143,15 +145,16 @@ record Message(long sender, long receiver, long pull, Body body) {
     };
   }
 
-  private static Ask readAsk(ByteBuffer in) throws ProtocolException {
+  private static MetadataRequest readAsk(ByteBuffer in) throws ProtocolException {
     int flags = in.get();
     int bits = in.get();
     Set<MemoryKind> kinds = EnumSet.allOf(MemoryKind.class);
     kinds.removeIf(kind -> (bits >> kind.ordinal() & 1) == 0);
-    return new Ask((flags & 1) != 0, (flags & 2) != 0, kinds, readNonEmpty(in), read(in));
+    return new MetadataRequest(
+        (flags & 1) != 0, (flags & 2) != 0, kinds, readNonEmpty(in), read(in));
   }
 
-  private static Offered readOffered(ByteBuffer in) throws ProtocolException {
+  private static MetadataResponse readOffered(ByteBuffer in) throws ProtocolException {
     byte[] reply = read(in);
     List<RemoteSlab> slabs = new ArrayList<>();
     for (int left = readCount(in); left > 0; left--) {
@@ -165,9 +168,9 @@ record Message(long sender, long receiver, long pull, Body body) {
       require(slab.length > 0, "a slab is empty");
       slabs.add(slab);
     }
-    List<Stretch> stretches = new ArrayList<>();
+    List<RemoteRange> stretches = new ArrayList<>();
     for (int left = readCount(in); left > 0; left--) {
-      Stretch stretch = new Stretch(in.getInt(), in.getLong(), in.getInt());
+      RemoteRange stretch = new RemoteRange(in.getInt(), in.getLong(), in.getInt());
       require(
           stretch.slabIndex >= 0
               && stretch.slabIndex < slabs.size()
@@ -177,7 +180,7 @@ record Message(long sender, long receiver, long pull, Body body) {
           "a location lies outside its slab");
       stretches.add(stretch);
     }
-    return new Offered(reply, slabs, stretches);
+    return new MetadataResponse(reply, slabs, stretches);
   }
 
   private static int readCount(ByteBuffer in) throws ProtocolException {

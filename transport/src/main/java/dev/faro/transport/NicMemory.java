@@ -58,7 +58,7 @@ final class NicMemory {
     return slab;
   }
 
-  boolean suits(Server.Range range, boolean askerIsOnRdma) {
+  boolean suits(RequestHandler.Range range, boolean askerIsOnRdma) {
     return !broken
         && (askerIsOnRdma || standIn)
         && range.extent().kind() == MemoryKind.HOST
@@ -67,7 +67,10 @@ final class NicMemory {
   }
 
   /** Copies a range that suits. {@code copied} gets its place, and what frees that again. */
-  void copy(Server.Range range, BiConsumer<Message.Stretch, Runnable> copied, Runnable failed) {
+  void copy(
+      RequestHandler.Range range,
+      BiConsumer<Message.RemoteRange, Runnable> copied,
+      Runnable failed) {
     long offset = freeOffsets.remove();
     Extent extent = range.extent();
     loopback.putAndFlush(
@@ -78,7 +81,7 @@ final class NicMemory {
           if (error == null) {
             copiedBytes.add(range.length());
             copied.accept(
-                new Message.Stretch(0, offset, range.length()), () -> freeOffsets.add(offset));
+                new Message.RemoteRange(0, offset, range.length()), () -> freeOffsets.add(offset));
           } else {
             broken = true;
             failed.run();

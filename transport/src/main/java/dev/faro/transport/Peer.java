@@ -17,7 +17,7 @@ final class Peer {
 
   final PeerAddress address;
   final UcxEndpoint endpoint;
-  final Puller puller;
+  final TransferClient puller;
 
   private final long selfId;
   private final Map<Long, Lease> leases = new HashMap<>();
@@ -31,11 +31,11 @@ final class Peer {
     this.selfId = self.id();
     this.address = address;
     this.endpoint = new UcxEndpoint(worker, address.ucx(), this::fail);
-    this.puller = new Puller(this, self, pages);
+    this.puller = new TransferClient(this, self, pages);
   }
 
-  void send(long pull, Message.Body body) {
-    endpoint.send(new Message(selfId, address.id(), pull, body).encode());
+  void send(long transfer, Message.Body body) {
+    endpoint.send(new Message(selfId, address.id(), transfer, body).encode());
   }
 
   /**
@@ -48,23 +48,23 @@ final class Peer {
   }
 
   /** Takes over {@code release}, and runs it exactly once. */
-  void offer(long pull, Message.Offered offer, Runnable release, long expiryNanos) {
+  void offer(long transfer, Message.MetadataResponse offer, Runnable release, long expiryNanos) {
     unanswered--;
-    if (failed || leases.putIfAbsent(pull, new Lease(release, expiryNanos)) != null) {
+    if (failed || leases.putIfAbsent(transfer, new Lease(release, expiryNanos)) != null) {
       release.run();
     } else {
-      send(pull, offer);
+      send(transfer, offer);
     }
   }
 
-  void refuse(long pull, String reason) {
+  void refuse(long transfer, String reason) {
     unanswered--;
-    send(pull, new Message.Refusal(reason));
+    send(transfer, new Message.Refusal(reason));
   }
 
   /** Returns whether the lease was still live. */
-  boolean release(long pull) {
-    Lease lease = leases.remove(pull);
+  boolean release(long transfer) {
+    Lease lease = leases.remove(transfer);
     if (lease != null) {
       lease.release.run();
     }

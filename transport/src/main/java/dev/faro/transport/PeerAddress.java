@@ -15,10 +15,10 @@ public final class PeerAddress {
 
   private final long id;
   private final long application;
-  private final Abilities abilities;
+  private final Capabilities abilities;
   private final byte[] ucx;
 
-  PeerAddress(long id, long application, Abilities abilities, byte[] ucx) {
+  PeerAddress(long id, long application, Capabilities abilities, byte[] ucx) {
     this.id = id;
     this.application = application;
     this.abilities = abilities;
@@ -27,19 +27,19 @@ public final class PeerAddress {
 
   /** Reads what {@link #toBytes} wrote. */
   public static PeerAddress fromBytes(byte[] bytes) {
-    ByteBuffer in = Seal.remove(bytes);
+    ByteBuffer in = CrcTrailer.remove(bytes);
     if (in == null || in.remaining() <= HEADER_BYTES) {
       throw new IllegalArgumentException("its UCX address is damaged");
     }
     return new PeerAddress(
         in.getLong(),
         in.getLong(),
-        Abilities.of(in.getLong(), in.get()),
+        Capabilities.of(in.getLong(), in.get()),
         Arrays.copyOfRange(bytes, HEADER_BYTES, in.limit()));
   }
 
   public byte[] toBytes() {
-    return Seal.add(
+    return CrcTrailer.add(
         ByteBuffer.allocate(HEADER_BYTES + ucx.length)
             .putLong(id)
             .putLong(application)
@@ -58,7 +58,7 @@ public final class PeerAddress {
     return application;
   }
 
-  Abilities abilities() {
+  Capabilities abilities() {
     return abilities;
   }
 

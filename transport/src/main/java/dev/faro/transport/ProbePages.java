@@ -6,7 +6,7 @@ import dev.faro.memory.MemoryKind;
 import dev.faro.memory.Slab;
 import dev.faro.memory.Target;
 import dev.faro.transport.ucx.Link;
-import dev.faro.transport.ucx.Sighting;
+import dev.faro.transport.ucx.ProbeResult;
 import dev.faro.transport.ucx.UcxWorker;
 import java.util.EnumMap;
 import java.util.List;
@@ -45,8 +45,8 @@ final class ProbePages {
   }
 
   /** An order whose bytes land in these pages. */
-  Order asTargets(Order like) {
-    return new Order(
+  TransferRequest asTargets(TransferRequest like) {
+    return new TransferRequest(
         new byte[0], targets(MemoryKind.HOST), targets(MemoryKind.DEVICE), false, like.timeout());
   }
 
@@ -55,7 +55,7 @@ final class ProbePages {
     return page == null ? List.of() : List.of(new Target(kind, page.address(), BYTES, page));
   }
 
-  boolean confirms(Route route, Sighting seen) {
+  boolean confirms(Route route, ProbeResult seen) {
     return route.isConfirmedBy(seen) || (standIn && seen.link() != Link.OTHER);
   }
 

@@ -2,7 +2,7 @@ package dev.faro.transport;
 
 import dev.faro.memory.MemoryKind;
 import dev.faro.transport.ucx.Link;
-import dev.faro.transport.ucx.Sighting;
+import dev.faro.transport.ucx.ProbeResult;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +17,7 @@ record Route(MemoryKind source, MemoryKind landing) {
    * @param landings the kinds of memory that the asker has room in
    */
   static @Nullable Route choose(
-      MemoryKind source, Abilities owner, Abilities asker, Set<MemoryKind> landings) {
+      MemoryKind source, Capabilities owner, Capabilities asker, Set<MemoryKind> landings) {
     boolean sameHost = owner.host() == asker.host();
     boolean byCard =
         !sameHost
@@ -39,7 +39,7 @@ record Route(MemoryKind source, MemoryKind landing) {
   }
 
   /** Whether the link that a probe was seen to take bears the choice out. */
-  boolean isConfirmedBy(Sighting seen) {
+  boolean isConfirmedBy(ProbeResult seen) {
     return equals(HOST)
         || (!seen.emulated() && (seen.link() == Link.RDMA || seen.link() == Link.CUDA_IPC));
   }

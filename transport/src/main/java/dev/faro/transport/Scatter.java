@@ -16,13 +16,14 @@ final class Scatter {
   private Scatter() {}
 
   /** Throws for an offer that the order has no place for. */
-  static List<Step> plan(Message.Offered offer, Order order, Map<MemoryKind, Route> routes)
+  static List<Step> plan(
+      Message.MetadataResponse offer, TransferRequest order, Map<MemoryKind, Route> routes)
       throws ProtocolException {
     List<Step> steps = new ArrayList<>();
     Walk host = new Walk(order.host());
     Walk device = new Walk(order.device());
     long offset = 0;
-    for (Message.Stretch stretch : offer.stretches()) {
+    for (Message.RemoteRange stretch : offer.stretches()) {
       RemoteSlab slab = offer.slabs().get(stretch.slabIndex());
       Route route = routes.get(slab.kind());
       if (route == null) {

@@ -65,8 +65,8 @@ final class Startup {
             && cards.stream().anyMatch(card -> card.provider().equals("mlx5"))
             && addGpuPage(gpu, MemoryKind.MANAGED, misfit);
     boolean rdma = !cards.isEmpty();
-    Abilities abilities =
-        new Abilities(
+    Capabilities abilities =
+        new Capabilities(
             topology.hostId(devices.isEmpty()),
             !devices.isEmpty(),
             takesDevice,

@@ -18,7 +18,8 @@ import java.util.concurrent.CompletionException;
 /**
  * This process's UCX worker, as other threads see it. Any thread may call.
  *
- * <p>Close it before the pools whose slabs it registered, and those only if it {@link #hasLetGo}.
+ * <p>Close it before the pools whose slabs it registered, and those only if it {@link
+ * #hasReleasedMemory}.
  */
 public final class Transport implements AutoCloseable {
   private static final System.Logger LOG = System.getLogger(Transport.class.getName());
@@ -27,7 +28,7 @@ public final class Transport implements AutoCloseable {
   private final Thread thread;
   private final UcxWorker worker;
   private final Startup startup;
-  private final Switchboard switchboard;
+  private final MessageDispatcher switchboard;
   private volatile boolean letGo;
 
   private Transport(Startup startup, Options options) {
@@ -35,7 +36,8 @@ public final class Transport implements AutoCloseable {
     this.worker = startup.worker;
     this.startup = startup;
     this.switchboard =
-        new Switchboard(worker, startup.address, startup.pages, startup.nic, options.leaseTime());
+        new MessageDispatcher(
+            worker, startup.address, startup.pages, startup.nic, options.leaseTime());
   }
 
   public static Transport start(UcxLibrary library, Options options)
@@ -148,25 +150,25 @@ public final class Transport implements AutoCloseable {
   }
 
   /** Starts to answer peers. Call it before telling any of them the address. */
-  public void serve(Server server) {
+  public void serve(RequestHandler server) {
     worker.execute(() -> switchboard.lender.serve(server));
   }
 
   /**
-   * Sends a request to the peer's {@link Server}, and gets what that offers. The targets must stay
-   * allocated until the result completes, which it does, with an {@link IOException} if need be,
-   * soon after the timeout.
+   * Sends a request to the peer's {@link RequestHandler}, and gets what that offers. The targets
+   * must stay allocated until the result completes, which it does, with an {@link IOException} if
+   * need be, soon after the timeout.
    */
-  public CompletableFuture<Pulled> pull(PeerAddress peer, Order order) {
-    Pull pull = new Pull(order);
-    if (!worker.offer(() -> switchboard.pull(peer, pull))) {
-      pull.result.completeExceptionally(new IOException("this executor's UCX has stopped"));
+  public CompletableFuture<TransferResult> transfer(PeerAddress peer, TransferRequest order) {
+    Transfer transfer = new Transfer(order);
+    if (!worker.offer(() -> switchboard.transfer(peer, transfer))) {
+      transfer.result.completeExceptionally(new IOException("this executor's UCX has stopped"));
     }
-    return pull.result;
+    return transfer.result;
   }
 
   /** After {@link #close}: whether UCX can no longer touch the slabs. */
-  public boolean hasLetGo() {
+  public boolean hasReleasedMemory() {
     return letGo;
   }
 

@@ -28,11 +28,12 @@ class MessageTest {
         .flatMap(
             bytes ->
                 Arbitraries.<Message.Body>of(
-                    new Message.Ask(true, false, EnumSet.of(MemoryKind.DEVICE), bytes, bytes),
-                    new Message.Offered(
+                    new Message.MetadataRequest(
+                        true, false, EnumSet.of(MemoryKind.DEVICE), bytes, bytes),
+                    new Message.MetadataResponse(
                         bytes,
                         List.of(new Message.RemoteSlab(3, MemoryKind.DEVICE, 4096, 100, bytes)),
-                        List.of(new Message.Stretch(0, 60, bytes.length))),
+                        List.of(new Message.RemoteRange(0, 60, bytes.length))),
                     new Message.Refusal(HexFormat.of().formatHex(bytes)),
                     new Message.Release(true),
                     new Message.Released(false)))
@@ -46,7 +47,7 @@ class MessageTest {
             1,
             2,
             3,
-            new Message.Ask(
+            new Message.MetadataRequest(
                 false,
                 true,
                 Set.of(MemoryKind.HOST, MemoryKind.MANAGED),
@@ -78,8 +79,8 @@ class MessageTest {
     bytes = Arrays.copyOf(bytes, bytes.length - Integer.BYTES);
     bytes[at % bytes.length] = value;
     try {
-      if (Message.decode(Seal.add(bytes)).body() instanceof Message.Offered offer) {
-        for (Message.Stretch stretch : offer.stretches()) {
+      if (Message.decode(CrcTrailer.add(bytes)).body() instanceof Message.MetadataResponse offer) {
+        for (Message.RemoteRange stretch : offer.stretches()) {
           long length = offer.slabs().get(stretch.slabIndex()).length();
           assertThat(stretch.offset()).isBetween(0L, length - stretch.length());
         }
@@ -93,7 +94,7 @@ class MessageTest {
   void aFlippedBitInAMessageOrAnAddressIsRefused(
       @ForAll("messages") Message message, @ForAll @IntRange int bit) {
     byte[] bytes = message.encode();
-    byte[] address = new PeerAddress(1, 2, Abilities.of(3, 4), new byte[40]).toBytes();
+    byte[] address = new PeerAddress(1, 2, Capabilities.of(3, 4), new byte[40]).toBytes();
     bytes[bit / 8 % bytes.length] ^= (byte) (1 << bit % 8);
     address[bit / 8 % address.length] ^= (byte) (1 << bit % 8);
 
@@ -103,7 +104,7 @@ class MessageTest {
 
   @Test
   void anotherVersionIsRefusedInWords() {
-    assertThatThrownBy(() -> Message.decode(Seal.add(new byte[] {Message.VERSION + 1})))
+    assertThatThrownBy(() -> Message.decode(CrcTrailer.add(new byte[] {Message.VERSION + 1})))
         .hasMessageContaining("the same jar");
   }
 }

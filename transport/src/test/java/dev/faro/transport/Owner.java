@@ -74,11 +74,12 @@ final class Owner implements AutoCloseable {
       Pool pool = pool(transport);
       Extent data = pool.tryAllocate(BYTES);
       RawMemory.copy(content(), 0, data.address(), BYTES);
-      List<Server.Range> halves =
+      List<RequestHandler.Range> halves =
           List.of(
-              new Server.Range(data, BYTES / 2, BYTES / 2), new Server.Range(data, 0, BYTES / 2));
+              new RequestHandler.Range(data, BYTES / 2, BYTES / 2),
+              new RequestHandler.Range(data, 0, BYTES / 2));
       AtomicInteger leases = new AtomicInteger();
-      Server server =
+      RequestHandler server =
           (request, responder) -> {
             switch (new String(request, UTF_8)) {
               case "swap" -> {
@@ -92,7 +93,7 @@ final class Owner implements AutoCloseable {
                 RawMemory.copy(content(), 0, tiny.address(), 100);
                 responder.offer(
                     request,
-                    List.of(new Server.Range(tiny, 0, 100)),
+                    List.of(new RequestHandler.Range(tiny, 0, 100)),
                     () -> {
                       RawMemory.copy(new byte[100], 0, tiny.address(), 100);
                       tiny.close();

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.faro.memory.MemoryKind;
 import dev.faro.memory.Target;
 import dev.faro.transport.ucx.Link;
-import dev.faro.transport.ucx.Sighting;
+import dev.faro.transport.ucx.ProbeResult;
 import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -62,16 +62,16 @@ class RouteTest {
 
     assertThat(
             Stream.of(Link.values())
-                .filter(link -> device.isConfirmedBy(new Sighting(link, false))))
+                .filter(link -> device.isConfirmedBy(new ProbeResult(link, false))))
         .containsOnly(Link.RDMA, Link.CUDA_IPC);
     assertThat(Link.values())
-        .noneMatch(link -> device.isConfirmedBy(new Sighting(link, true)))
-        .allMatch(link -> Route.HOST.isConfirmedBy(new Sighting(link, true)));
+        .noneMatch(link -> device.isConfirmedBy(new ProbeResult(link, true)))
+        .allMatch(link -> Route.HOST.isConfirmedBy(new ProbeResult(link, true)));
   }
 
   @Property(seed = "13", tries = 100)
   void abilitiesSurviveInAnAddress(@ForAll long host, @ForAll @IntRange(max = 31) int flags) {
-    Abilities abilities = Abilities.of(host, flags);
+    Capabilities abilities = Capabilities.of(host, flags);
 
     assertThat(
             PeerAddress.fromBytes(new PeerAddress(1, 2, abilities, new byte[1]).toBytes())
@@ -86,11 +86,11 @@ class RouteTest {
       throws ProtocolException {
     List<Long> sources = new ArrayList<>();
     List<Long> places = new ArrayList<>();
-    List<Message.Stretch> stretches = new ArrayList<>();
+    List<Message.RemoteRange> stretches = new ArrayList<>();
     List<Target> targets = new ArrayList<>();
     for (int length : offered) {
       long start = 100L * stretches.size();
-      stretches.add(new Message.Stretch(0, start, length));
+      stretches.add(new Message.RemoteRange(0, start, length));
       LongStream.range(start, start + length).forEach(sources::add);
     }
     for (int length : room) {
@@ -99,11 +99,12 @@ class RouteTest {
       LongStream.range(start, start + length).forEach(places::add);
     }
     var offer =
-        new Message.Offered(
+        new Message.MetadataResponse(
             new byte[0],
             List.of(new Message.RemoteSlab(0, MemoryKind.HOST, 0, 1000, new byte[1])),
             stretches);
-    Order order = new Order(new byte[0], targets, List.of(), false, Duration.ZERO);
+    TransferRequest order =
+        new TransferRequest(new byte[0], targets, List.of(), false, Duration.ZERO);
     Map<MemoryKind, Route> routes = Map.of(MemoryKind.HOST, Route.HOST);
 
     if (sources.size() > places.size()) {
@@ -121,8 +122,8 @@ class RouteTest {
     assertThat(next).isEqualTo(sources.size());
   }
 
-  private static Abilities end(String words) {
-    return new Abilities(
+  private static Capabilities end(String words) {
+    return new Capabilities(
         words.charAt(0),
         true,
         words.contains("g"),

@@ -56,12 +56,14 @@ class TransportTest {
     }
   }
 
-  private CompletableFuture<Pulled> pull(Owner owner, String request, Extent target, int seconds) {
-    return transport.pull(owner.address, order(request, target, false, seconds));
+  private CompletableFuture<TransferResult> transfer(
+      Owner owner, String request, Extent target, int seconds) {
+    return transport.transfer(owner.address, order(request, target, false, seconds));
   }
 
-  private static Order order(String request, Extent target, boolean confirmed, int seconds) {
-    return new Order(
+  private static TransferRequest order(
+      String request, Extent target, boolean confirmed, int seconds) {
+    return new TransferRequest(
         request.getBytes(UTF_8),
         List.of(Target.of(target)),
         List.of(),
@@ -71,10 +73,10 @@ class TransportTest {
 
   private List<Link> pullSeveralAtOnce(Owner owner) throws Exception {
     List<Extent> targets = new ArrayList<>();
-    List<CompletableFuture<Pulled>> pulls = new ArrayList<>();
+    List<CompletableFuture<TransferResult>> pulls = new ArrayList<>();
     for (int i = 0; i < 4; i++) {
       targets.add(pool.tryAllocate(Owner.BYTES));
-      pulls.add(pull(owner, "swap", targets.get(i), 30));
+      pulls.add(transfer(owner, "swap", targets.get(i), 30));
     }
     int half = Owner.BYTES / 2;
     byte[] content = Owner.content();
@@ -86,7 +88,7 @@ class TransportTest {
       assertThat(RawMemory.view(targets.get(i).address(), Owner.BYTES).mismatch(swapped))
           .isEqualTo(-1);
     }
-    assertThat(pull(owner, "leases", targets.get(0), 30).get().reply()).isEmpty();
+    assertThat(transfer(owner, "leases", targets.get(0), 30).get().reply()).isEmpty();
     return links;
   }
 
@@ -109,9 +111,10 @@ class TransportTest {
     try (Owner owner = new Owner(Map.of())) {
       Extent target = pool.tryAllocate(Owner.BYTES);
 
-      assertThatThrownBy(pull(owner, "other", target, 30)::get).hasMessageContaining("no such");
-      assertThatThrownBy(pull(owner, "silence", target, 1)::get).hasMessageContaining("in time");
-      assertThat(pull(owner, "swap", target, 30).get().gets()).hasSize(2);
+      assertThatThrownBy(transfer(owner, "other", target, 30)::get).hasMessageContaining("no such");
+      assertThatThrownBy(transfer(owner, "silence", target, 1)::get)
+          .hasMessageContaining("in time");
+      assertThat(transfer(owner, "swap", target, 30).get().gets()).hasSize(2);
     }
   }
 
@@ -119,20 +122,20 @@ class TransportTest {
   void anAskThatMeetsAClosingConnectionIsAnsweredOnTheNext() throws Exception {
     Options options = Owner.options("test");
     Startup owner = new Startup(Owner.library(), options, new Topology(Path.of("/")));
-    Switchboard board =
-        new Switchboard(owner.worker, owner.address, owner.pages, null, options.leaseTime());
-    Order order = order("any", pool.tryAllocate(64), false, 10);
-    CompletableFuture<Pulled> pulled = transport.pull(owner.address, order);
+    MessageDispatcher board =
+        new MessageDispatcher(owner.worker, owner.address, owner.pages, null, options.leaseTime());
+    TransferRequest order = order("any", pool.tryAllocate(64), false, 10);
+    CompletableFuture<TransferResult> pulled = transport.transfer(owner.address, order);
     var unused = pulled.whenComplete((result, error) -> owner.worker.stop());
-    Pull broken = new Pull(order);
+    Transfer broken = new Transfer(order);
     AtomicBoolean first = new AtomicBoolean(true);
 
     owner.worker.run(
         bytes -> {
           if (first.getAndSet(false)) {
             // A refused probe breaks the connection, while UCX has yet to report it sent.
-            board.pull(transport.address(), broken);
-            long probe = assertDoesNotThrow(() -> Message.decode(bytes)).pull() + 1;
+            board.transfer(transport.address(), broken);
+            long probe = assertDoesNotThrow(() -> Message.decode(bytes)).transfer() + 1;
             board.receive(
                 new Message(
                         transport.address().id(),
@@ -153,7 +156,7 @@ class TransportTest {
   @Test
   void anOfferLargerThanTheTargetIsNotFetched() throws Exception {
     try (Owner owner = new Owner(Map.of())) {
-      assertThatThrownBy(pull(owner, "swap", pool.tryAllocate(Owner.BYTES - 64), 30)::get)
+      assertThatThrownBy(transfer(owner, "swap", pool.tryAllocate(Owner.BYTES - 64), 30)::get)
           .hasMessageContaining("for a buffer of");
     }
   }
@@ -162,14 +165,14 @@ class TransportTest {
   void aKilledOwnerFailsThePullAndSparesThisJvm() throws Exception {
     Extent target = pool.tryAllocate(Owner.BYTES);
     try (Owner owner = new Owner(Map.of())) {
-      assertThat(pull(owner, "swap", target, 30).get().gets()).hasSize(2);
+      assertThat(transfer(owner, "swap", target, 30).get().gets()).hasSize(2);
       owner.process.destroyForcibly().waitFor();
 
-      assertThatThrownBy(pull(owner, "swap", target, 10)::get)
+      assertThatThrownBy(transfer(owner, "swap", target, 10)::get)
           .hasCauseInstanceOf(java.io.IOException.class);
     }
     try (Owner next = new Owner(Map.of())) {
-      assertThat(pull(next, "swap", target, 30).get().gets()).hasSize(2);
+      assertThat(transfer(next, "swap", target, 30).get().gets()).hasSize(2);
     }
   }
 
@@ -177,8 +180,8 @@ class TransportTest {
   void aConfirmedPullFailsIfItsLeaseRanOutBeforeTheGetsEnded() throws Exception {
     try (Owner owner = new Owner(Map.of("LEASE_MILLIS", "1000"))) {
       Extent target = pool.tryAllocate(Owner.BYTES);
-      Order order = order("swap", target, true, 30);
-      assertThat(transport.pull(owner.address, order).get().gets()).hasSize(2);
+      TransferRequest order = order("swap", target, true, 30);
+      assertThat(transport.transfer(owner.address, order).get().gets()).hasSize(2);
 
       // The first look at these targets, on the offer, stalls the worker as a long pause would.
       AtomicBoolean first = new AtomicBoolean(true);
@@ -197,9 +200,10 @@ class TransportTest {
               return 1;
             }
           };
-      Order stalled = new Order(order.request(), stalling, List.of(), true, order.timeout());
+      TransferRequest stalled =
+          new TransferRequest(order.request(), stalling, List.of(), true, order.timeout());
 
-      assertThatThrownBy(transport.pull(owner.address, stalled)::get)
+      assertThatThrownBy(transport.transfer(owner.address, stalled)::get)
           .hasMessageContaining("lease ran out");
     }
   }
@@ -208,9 +212,9 @@ class TransportTest {
   void aPeerOfAnotherApplicationIsRefusedInWords() throws Exception {
     try (Owner owner = new Owner(Map.of());
         Transport stranger = Owner.startTransport("another")) {
-      Order order = order("swap", pool.tryAllocate(Owner.BYTES), false, 30);
+      TransferRequest order = order("swap", pool.tryAllocate(Owner.BYTES), false, 30);
 
-      assertThatThrownBy(stranger.pull(owner.address, order)::get)
+      assertThatThrownBy(stranger.transfer(owner.address, order)::get)
           .hasMessageContaining("another application");
     }
   }
@@ -220,10 +224,10 @@ class TransportTest {
     try (Owner owner = new Owner(Map.of())) {
       Extent target = pool.tryAllocate(Owner.BYTES);
       for (int i = 0; i < Peer.MAX_OPEN_ASKS; i++) {
-        var unused = pull(owner, "silence", target, 100);
+        var unused = transfer(owner, "silence", target, 100);
       }
 
-      assertThatThrownBy(pull(owner, "swap", target, 100)::get)
+      assertThatThrownBy(transfer(owner, "swap", target, 100)::get)
           .hasMessageContaining("requests open");
     }
   }
@@ -270,13 +274,13 @@ class TransportTest {
       // More than there are slots.
       for (int i = 0; i < 5; i++) {
         RawMemory.copy(new byte[100], 0, target.address(), 100);
-        pull(owner, "tiny", target, 30).get();
+        transfer(owner, "tiny", target, 30).get();
         assertThat(
                 RawMemory.view(target.address(), 100)
                     .mismatch(ByteBuffer.wrap(Owner.content(), 0, 100)))
             .isEqualTo(-1);
       }
-      assertThat(new String(pull(owner, "problems", target, 30).get().reply(), UTF_8))
+      assertThat(new String(transfer(owner, "problems", target, 30).get().reply(), UTF_8))
           .contains(problems);
     }
   }
@@ -288,8 +292,8 @@ class TransportTest {
         Transport reader = Owner.startTransport("test");
         Pool targets = Owner.pool(reader);
         Extent target = targets.tryAllocate(Owner.BYTES);
-        List<CompletableFuture<Pulled>> pulls =
-            Stream.generate(() -> reader.pull(owner.address, order("swap", target, true, 30)))
+        List<CompletableFuture<TransferResult>> pulls =
+            Stream.generate(() -> reader.transfer(owner.address, order("swap", target, true, 30)))
                 .limit(50)
                 .toList();
         pulls.get(0).get();
@@ -301,7 +305,7 @@ class TransportTest {
         targets.close();
       }
       Extent target = pool.tryAllocate(64);
-      while (pull(owner, "leases", target, 30).get().reply().length > 0) {
+      while (transfer(owner, "leases", target, 30).get().reply().length > 0) {
         Thread.sleep(100);
       }
     }

@@ -1,10 +1,10 @@
 package dev.faro.it.harness;
 
 import dev.faro.memory.RawMemory;
-import dev.faro.shuffle.format.Piece;
-import dev.faro.shuffle.run.Selection;
-import dev.faro.shuffle.store.BlockStore;
-import dev.faro.shuffle.store.StoredShuffle;
+import dev.faro.shuffle.protocol.Frame;
+import dev.faro.shuffle.storage.BlockStore;
+import dev.faro.shuffle.storage.Selection;
+import dev.faro.shuffle.storage.StoredShuffle;
 import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -47,11 +47,11 @@ public final class Damage {
       }
       Selection.Part part = parts.get(random.nextInt(parts.size()));
       long piece = part.hostAddress();
-      int at = reseal ? Piece.length(piece) - 100 : random.nextInt(part.length());
+      int at = reseal ? Frame.length(piece) - 100 : random.nextInt(part.length());
       ByteBuffer bytes = RawMemory.view(piece, part.length());
       bytes.put(at, (byte) (bytes.get(at) ^ 1 << random.nextInt(8)));
       if (reseal) {
-        Piece.seal(piece, Piece.codec(piece), Piece.storedBytes(piece), Piece.rawBytes(piece));
+        Frame.seal(piece, Frame.codec(piece), Frame.storedBytes(piece), Frame.rawBytes(piece));
       }
       return true;
     }

@@ -6,9 +6,9 @@ import dev.faro.memory.Extent;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
 import dev.faro.memory.Target;
-import dev.faro.transport.Order;
 import dev.faro.transport.PeerAddress;
-import dev.faro.transport.Pulled;
+import dev.faro.transport.TransferRequest;
+import dev.faro.transport.TransferResult;
 import dev.faro.transport.library.UcxUnavailableException;
 import java.io.IOException;
 import java.time.Duration;
@@ -157,7 +157,7 @@ final class Perf {
   /** Returns pulls per second, with one always in flight in each lane. */
   private double pullRate(int size, int count, int lanes) throws IOException {
     long start = System.nanoTime();
-    Deque<CompletableFuture<Pulled>> out = new ArrayDeque<>();
+    Deque<CompletableFuture<TransferResult>> out = new ArrayDeque<>();
     for (int lane = 0; lane < lanes; lane++) {
       out.add(pull(lane, size, count));
     }
@@ -171,28 +171,29 @@ final class Perf {
     return done * 1e9 / (System.nanoTime() - start);
   }
 
-  private CompletableFuture<Pulled> pull(int lane, int size, int count) {
+  private CompletableFuture<TransferResult> pull(int lane, int size, int count) {
     long offset = lane * laneBytes;
     List<Target> onDevice =
         device == null ? List.of() : List.of(Target.of(device).part(offset, laneBytes));
-    Order order =
-        new Order(
+    TransferRequest order =
+        new TransferRequest(
             PerfOwner.request(offset, size, count),
             List.of(Target.of(host).part(offset, laneBytes)),
             onDevice,
             false,
             Duration.ofSeconds(30));
-    return end.transport.pull(owner, order);
+    return end.transport.transfer(owner, order);
   }
 
-  private void deliver(CompletableFuture<Pulled> pull, int lane, long bytes) throws IOException {
-    Pulled pulled;
+  private void deliver(CompletableFuture<TransferResult> pull, int lane, long bytes)
+      throws IOException {
+    TransferResult pulled;
     try {
       pulled = pull.join();
     } catch (CompletionException e) {
       throw new IOException("the get failed: " + requireNonNull(e.getCause()).getMessage(), e);
     }
-    Pulled.Get first = pulled.gets().get(0);
+    TransferResult.Get first = pulled.gets().get(0);
     Extent landed = first.onDevice() ? requireNonNull(device) : host;
     if (landed != target) {
       end.startCopy(landed, target, lane * laneBytes, bytes);

@@ -3,7 +3,7 @@ package dev.faro.shuffle.cli;
 import dev.faro.memory.Extent;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
-import dev.faro.transport.Server;
+import dev.faro.transport.RequestHandler;
 import dev.faro.transport.library.UcxUnavailableException;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * Serves the pattern, staged where the reader's gets cannot reach it. A request is an i64 offset,
  * an i32 size and an i32 count; the reply is one byte, 1 if the bytes were staged.
  */
-final class PerfOwner implements Server {
+final class PerfOwner implements RequestHandler {
   private static final int REQUEST_BYTES = 16;
 
   private final PerfEnd end;

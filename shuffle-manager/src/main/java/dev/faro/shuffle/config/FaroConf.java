@@ -1,6 +1,6 @@
 package dev.faro.shuffle.config;
 
-import dev.faro.shuffle.format.Codec;
+import dev.faro.shuffle.protocol.Codec;
 import dev.faro.transport.library.LibraryChoice;
 import java.time.Duration;
 import java.util.List;

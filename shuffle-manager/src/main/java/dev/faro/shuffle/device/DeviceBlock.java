@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class DeviceBlock implements AutoCloseable {
   private static final byte[] NO_METADATA = {};
 
-  final Backing backing;
+  final DeviceBuffer backing;
 
   private final long address;
   private final long length;
@@ -38,7 +38,7 @@ public final class DeviceBlock implements AutoCloseable {
   }
 
   /** Takes over a hold on the backing. */
-  DeviceBlock(Backing backing, long address, long length) {
+  DeviceBlock(DeviceBuffer backing, long address, long length) {
     this.backing = backing;
     this.address = address;
     this.length = length;
@@ -71,7 +71,7 @@ public final class DeviceBlock implements AutoCloseable {
    * Names memory that stays yours. A shuffle has copied it by the time it asks for the next record.
    */
   public static DeviceBlock wrap(long address, long length) {
-    return new DeviceBlock(Backing.ofCaller(null), address, checkLength(length));
+    return new DeviceBlock(DeviceBuffer.ofCaller(null), address, checkLength(length));
   }
 
   /**
@@ -79,7 +79,8 @@ public final class DeviceBlock implements AutoCloseable {
    * closed.
    */
   public static DeviceBlock wrap(long address, long length, AutoCloseable owner) {
-    return new DeviceBlock(Backing.ofCaller(requireNonNull(owner)), address, checkLength(length));
+    return new DeviceBlock(
+        DeviceBuffer.ofCaller(requireNonNull(owner)), address, checkLength(length));
   }
 
   private static long checkLength(long length) {

@@ -29,7 +29,7 @@ public final class DeviceBlockSerializer extends Serializer implements Serializa
 
   @Override
   public SerializerInstance newInstance() {
-    return new ThroughHost(allocator);
+    return new HostCopySerializer(allocator);
   }
 
   @Override

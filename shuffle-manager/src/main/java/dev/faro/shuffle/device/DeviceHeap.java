@@ -8,7 +8,7 @@ import dev.faro.memory.MemoryKind;
 import dev.faro.memory.PinnedMemory;
 import dev.faro.memory.Pool;
 import dev.faro.memory.SlabRegistrar;
-import dev.faro.shuffle.store.BlockStore;
+import dev.faro.shuffle.storage.BlockStore;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -95,7 +95,7 @@ public final class DeviceHeap {
     Extent extent = store == null ? null : store.allocateForKernel(bytes);
     return extent == null
         ? null
-        : new DeviceBlock(Backing.ofStore(extent), extent.address(), bytes);
+        : new DeviceBlock(DeviceBuffer.ofStore(extent), extent.address(), bytes);
   }
 
   /** With {@code maySpill}, stored blocks make room before memory outside the pools is taken. */
@@ -103,12 +103,12 @@ public final class DeviceHeap {
     for (Pool pool : forInput) {
       Extent extent = pool.tryAllocate(bytes);
       if (extent != null) {
-        return new DeviceBlock(Backing.ofFaro(extent, extent.slab()), extent.address(), bytes);
+        return new DeviceBlock(DeviceBuffer.ofFaro(extent, extent.slab()), extent.address(), bytes);
       }
     }
     Extent freed = maySpill && store != null ? store.allocateForKernel(bytes) : null;
     if (freed != null && freed.kind() == MemoryKind.DEVICE) {
-      return new DeviceBlock(Backing.ofFaro(freed, freed.slab()), freed.address(), bytes);
+      return new DeviceBlock(DeviceBuffer.ofFaro(freed, freed.slab()), freed.address(), bytes);
     }
     if (freed != null) {
       // A get cannot land in managed memory.
@@ -120,7 +120,7 @@ public final class DeviceHeap {
   private DeviceBlock unpooled(long bytes) throws MemoryException {
     GpuMemory memory = new GpuMemory(gpu, MemoryKind.DEVICE);
     long address = memory.allocate(bytes);
-    return new DeviceBlock(Backing.ofFaro(() -> memory.free(address), null), address, bytes);
+    return new DeviceBlock(DeviceBuffer.ofFaro(() -> memory.free(address), null), address, bytes);
   }
 
   /** Frees what it holds itself. The pools that it was given stay the caller's. */

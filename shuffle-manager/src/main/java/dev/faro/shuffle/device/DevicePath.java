@@ -2,14 +2,14 @@ package dev.faro.shuffle.device;
 
 import dev.faro.memory.CudaDriver;
 import dev.faro.memory.SharedExtent;
+import dev.faro.shuffle.client.Bodies;
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.config.MemoryLimits;
-import dev.faro.shuffle.fetch.Bodies;
-import dev.faro.shuffle.protocol.BodyRange;
-import dev.faro.shuffle.read.Decoder;
-import dev.faro.shuffle.store.OutputBuilder;
-import dev.faro.shuffle.write.Arena;
-import dev.faro.shuffle.write.Encoder;
+import dev.faro.shuffle.protocol.ByteRange;
+import dev.faro.shuffle.records.Decoder;
+import dev.faro.shuffle.records.Encoder;
+import dev.faro.shuffle.records.WriteBuffer;
+import dev.faro.shuffle.storage.MapOutputWriter;
 import java.io.IOException;
 import java.util.Objects;
 import org.apache.spark.Partitioner;
@@ -49,35 +49,35 @@ public final class DevicePath {
   }
 
   public static <K, V> Encoder<K, V> encoder(ShuffleDependency<K, V, ?> dependency, long mapId) {
-    return (records, arena, output, checksums) ->
-        write(records, dependency.partitioner(), mapId, arena, output);
+    return (records, writeBuffer, output, checksums) ->
+        write(records, dependency.partitioner(), mapId, writeBuffer, output);
   }
 
   private static <K, V> long write(
       Iterator<Product2<K, V>> records,
       Partitioner partitioner,
       long mapId,
-      Arena arena,
-      OutputBuilder output)
+      WriteBuffer writeBuffer,
+      MapOutputWriter output)
       throws IOException {
     long count = 0;
     for (; records.hasNext(); count++) {
       Product2<K, V> record = records.next();
-      try (DeviceBlock block = Pairs.value(record._2())) {
-        int key = Pairs.key(record._1());
+      try (DeviceBlock block = BlockChecks.value(record._2())) {
+        int key = BlockChecks.key(record._1());
         int partition =
             Objects.checkIndex(partitioner.getPartition(key), partitioner.numPartitions());
         var range =
-            new BodyRange(mapId, block.length() == 0 ? 0 : store(block, output), block.length());
-        byte[] description = new Description(key, range, block.metadata()).encode();
-        arena.append(partition, description, Platform.BYTE_ARRAY_OFFSET, description.length);
+            new ByteRange(mapId, block.length() == 0 ? 0 : store(block, output), block.length());
+        byte[] description = new BlockDescriptor(key, range, block.metadata()).encode();
+        writeBuffer.append(partition, description, Platform.BYTE_ARRAY_OFFSET, description.length);
         output.countBody(partition, block.length());
       }
     }
     return count;
   }
 
-  private static long store(DeviceBlock block, OutputBuilder output) throws IOException {
+  private static long store(DeviceBlock block, MapOutputWriter output) throws IOException {
     CudaDriver gpu = DeviceHeap.current().gpu;
     long address = block.awaitBytes(gpu);
     SharedExtent storable = block.backing.storable;

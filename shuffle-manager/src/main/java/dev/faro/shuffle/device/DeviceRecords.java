@@ -1,11 +1,11 @@
 package dev.faro.shuffle.device;
 
-import dev.faro.shuffle.fetch.Bodies;
-import dev.faro.shuffle.fetch.ReadTask;
-import dev.faro.shuffle.protocol.Request;
-import dev.faro.shuffle.read.PayloadStream;
-import dev.faro.shuffle.read.Records;
-import dev.faro.shuffle.spark.Sparks;
+import dev.faro.shuffle.client.Bodies;
+import dev.faro.shuffle.client.ReadTask;
+import dev.faro.shuffle.compat.SparkShims;
+import dev.faro.shuffle.protocol.FetchRequest;
+import dev.faro.shuffle.records.PayloadStream;
+import dev.faro.shuffle.records.RecordIterator;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -28,19 +28,19 @@ import scala.Tuple2;
  * <p>A caller may retry after a failed allocation, and then gets every block. Any other failure is
  * thrown again by every later call.
  */
-final class DeviceRecords extends Records {
+final class DeviceRecords extends RecordIterator {
   private final DataInputStream descriptions;
   private final Bodies bodies;
   private final ReceiveMemory memory;
   private final TaskContext context;
   private final AtomicLong unpooledBytes;
-  private final Deque<Batch> batches = new ArrayDeque<>();
+  private final Deque<BlockBatch> batches = new ArrayDeque<>();
 
   /** The blocks of the next batch. They stay here until it has started. */
-  private final List<Description> unstarted = new ArrayList<>();
+  private final List<BlockDescriptor> unstarted = new ArrayList<>();
 
   /** Read, and not yet in a batch. */
-  private @Nullable Description next;
+  private @Nullable BlockDescriptor next;
 
   private @Nullable Throwable failure;
   private boolean discarded;
@@ -57,7 +57,7 @@ final class DeviceRecords extends Records {
   @Override
   protected synchronized boolean hasRecord() throws IOException {
     if (failure != null) {
-      throw Sparks.rethrow(failure);
+      throw SparkShims.rethrow(failure);
     }
     if (discarded) {
       return false;
@@ -70,8 +70,8 @@ final class DeviceRecords extends Records {
       if (!withinBudget && !batches.isEmpty()) {
         break;
       }
-      List<Description> blocks = withinBudget ? unstarted : unstarted.subList(0, 1);
-      Batch batch = Batch.start(bodies, blocks, memory);
+      List<BlockDescriptor> blocks = withinBudget ? unstarted : unstarted.subList(0, 1);
+      BlockBatch batch = BlockBatch.start(bodies, blocks, memory);
       batches.add(batch);
       unpooledBytes.addAndGet(batch.unpooledBytes());
       blocks.clear();
@@ -86,8 +86,8 @@ final class DeviceRecords extends Records {
   private boolean chooseBatch() throws IOException {
     try {
       long bytes = 0;
-      for (Description block;
-          unstarted.size() < Request.MAX_SLICES && (block = peek()) != null;
+      for (BlockDescriptor block;
+          unstarted.size() < FetchRequest.MAX_SLICES && (block = peek()) != null;
           next = null) {
         bytes += block.range().length() + block.metadata().length;
         if (!unstarted.isEmpty()
@@ -104,9 +104,9 @@ final class DeviceRecords extends Records {
     }
   }
 
-  private @Nullable Description peek() throws IOException {
+  private @Nullable BlockDescriptor peek() throws IOException {
     if (next == null && stream.hasMore()) {
-      next = Description.read(descriptions);
+      next = BlockDescriptor.read(descriptions);
     }
     return next;
   }
@@ -114,7 +114,7 @@ final class DeviceRecords extends Records {
   @Override
   protected synchronized Product2<Object, Object> readRecord() throws IOException {
     try {
-      Batch.Pair pair = batches.element().take();
+      BlockBatch.Pair pair = batches.element().take();
       bodies.report(pair.description().range());
       DeviceBlock block = TaskScope.own(pair.block(), context);
       return new Tuple2<>(pair.description().key(), memory.handOver(block));
@@ -127,7 +127,7 @@ final class DeviceRecords extends Records {
   @Override
   protected synchronized void discard() {
     discarded = true;
-    batches.forEach(Batch::close);
+    batches.forEach(BlockBatch::close);
     batches.clear();
   }
 }

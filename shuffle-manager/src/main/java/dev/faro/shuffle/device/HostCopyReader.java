@@ -2,7 +2,7 @@ package dev.faro.shuffle.device;
 
 import dev.faro.memory.Extent;
 import dev.faro.memory.RawMemory;
-import dev.faro.shuffle.spark.Sparks;
+import dev.faro.shuffle.compat.SparkShims;
 import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 import scala.reflect.ClassTag;
 
 /**
- * Reads the pairs that {@link ThroughHost} wrote, into GPU memory. A caller may retry after a
- * failed allocation, and then gets the same pair. Any other failure is thrown again by every later
- * call.
+ * Reads the pairs that {@link HostCopySerializer} wrote, into GPU memory. A caller may retry after
+ * a failed allocation, and then gets the same pair. Any other failure is thrown again by every
+ * later call.
  */
 final class HostCopyReader extends DeserializationStream {
   private final DataInputStream in;
@@ -52,7 +52,7 @@ final class HostCopyReader extends DeserializationStream {
       block =
           next.length == 0 ? DeviceBlock.wrap(0, 0) : TaskScope.own(memory.allocate(next.length));
     } catch (IOException e) {
-      throw Sparks.rethrow(e);
+      throw SparkShims.rethrow(e);
     }
     try {
       copyInto(block);
@@ -67,7 +67,7 @@ final class HostCopyReader extends DeserializationStream {
   /** Throws {@link EOFException} after the last pair, as Spark expects. */
   private Header header() {
     if (failure != null) {
-      throw Sparks.rethrow(failure);
+      throw SparkShims.rethrow(failure);
     }
     if (header == null) {
       int key;
@@ -75,7 +75,7 @@ final class HostCopyReader extends DeserializationStream {
         key = in.readInt();
       } catch (Throwable e) {
         failure = e;
-        throw Sparks.rethrow(e);
+        throw SparkShims.rethrow(e);
       }
       try {
         header = new Header(key, in.readNBytes(in.readInt()), in.readLong());
@@ -108,7 +108,7 @@ final class HostCopyReader extends DeserializationStream {
         cause instanceof EOFException
             ? new IOException("A device block is cut short", cause)
             : cause;
-    return Sparks.rethrow(failure);
+    return SparkShims.rethrow(failure);
   }
 
   @Override
@@ -116,7 +116,7 @@ final class HostCopyReader extends DeserializationStream {
     try {
       in.close();
     } catch (IOException e) {
-      throw Sparks.rethrow(e);
+      throw SparkShims.rethrow(e);
     }
   }
 }

@@ -2,8 +2,8 @@ package dev.faro.shuffle.device;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.faro.shuffle.spark.RunningManager;
-import dev.faro.shuffle.spark.Sparks;
+import dev.faro.shuffle.compat.RunningManager;
+import dev.faro.shuffle.compat.SparkShims;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -140,7 +140,7 @@ final class OtherCopy {
   }
 
   private DeviceBlock around(Object theirs) {
-    Backing backing = Backing.ofCaller((AutoCloseable) theirs);
+    DeviceBuffer backing = DeviceBuffer.ofCaller((AutoCloseable) theirs);
     return new DeviceBlock(backing, addressOf(theirs), (Long) call(length, theirs));
   }
 
@@ -148,7 +148,7 @@ final class OtherCopy {
     try {
       ((AutoCloseable) theirs).close();
     } catch (Exception e) {
-      throw Sparks.rethrow(e);
+      throw SparkShims.rethrow(e);
     }
   }
 
@@ -161,7 +161,7 @@ final class OtherCopy {
     try {
       return method.invoke(target, arguments);
     } catch (InvocationTargetException e) {
-      throw Sparks.rethrow(e.getTargetException());
+      throw SparkShims.rethrow(e.getTargetException());
     } catch (IllegalAccessException e) {
       throw new LinkageError(e.toString(), e);
     }

@@ -45,7 +45,7 @@ record ReceiveMemory(
     DeviceHeap heap = DeviceHeap.current();
     return allocator == null
         ? heap.forInput(bytes, staysInPools)
-        : Pairs.allocate(allocator, bytes, heap.gpu);
+        : BlockChecks.allocate(allocator, bytes, heap.gpu);
   }
 
   /** Takes over the block, and returns it as the class that the task knows. */

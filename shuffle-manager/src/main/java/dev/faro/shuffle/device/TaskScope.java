@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 final class TaskScope {
   private static final Map<TaskContext, TaskScope> OPEN = new ConcurrentHashMap<>();
 
-  private final Set<Backing> given = new HashSet<>();
+  private final Set<DeviceBuffer> given = new HashSet<>();
   private final AtomicLong unpooledBytes = new AtomicLong();
   private int sweepAt = 64;
 
@@ -55,9 +55,9 @@ final class TaskScope {
     return scope;
   }
 
-  private synchronized void add(Backing backing) {
+  private synchronized void add(DeviceBuffer backing) {
     if (given.add(backing) && given.size() >= sweepAt) {
-      given.removeIf(Backing::isFreed);
+      given.removeIf(DeviceBuffer::isFreed);
       sweepAt = 2 * given.size() + 64;
     }
   }
@@ -70,7 +70,7 @@ final class TaskScope {
   }
 
   private synchronized void freeAll() {
-    given.removeIf(Backing::isFreed);
+    given.removeIf(DeviceBuffer::isFreed);
     try {
       if (!given.isEmpty()) {
         // A task that failed may have left kernels running on it.
@@ -79,7 +79,7 @@ final class TaskScope {
     } catch (MemoryException contextIsGone) {
       // Its kernels have ended with it.
     } finally {
-      given.forEach(Backing::free);
+      given.forEach(DeviceBuffer::free);
     }
   }
 }

@@ -1,6 +1,6 @@
 package dev.faro.shuffle.fallback;
 
-import dev.faro.shuffle.ops.Notices;
+import dev.faro.shuffle.metrics.LogOnce;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -23,10 +23,10 @@ public final class BlockIdReadListener {
 
   private final Set<Integer> faroShuffles = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean listening = new AtomicBoolean();
-  private final Notices notices;
+  private final LogOnce log;
 
-  public BlockIdReadListener(Notices notices) {
-    this.notices = notices;
+  public BlockIdReadListener(LogOnce log) {
+    this.log = log;
   }
 
   /** Watches a shuffle that Faro serves. */
@@ -52,7 +52,7 @@ public final class BlockIdReadListener {
         && faroShuffles.contains(failure.shuffleId())
         && failure.message().contains(STOCK_FETCHER)) {
       String refusal = BlockIdReaders.refusal(failure.shuffleId());
-      notices.warn(BlockIdReadListener.class, refusal + ".");
+      log.warn(BlockIdReadListener.class, refusal + ".");
       context.cancelStage(end.stageId(), "Faro " + refusal);
     }
   }

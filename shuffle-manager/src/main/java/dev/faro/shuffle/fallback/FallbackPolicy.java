@@ -1,9 +1,9 @@
 package dev.faro.shuffle.fallback;
 
+import dev.faro.shuffle.compat.ManagerMethods;
+import dev.faro.shuffle.compat.RunningManager;
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.config.Setting;
-import dev.faro.shuffle.spark.ManagerMethods;
-import dev.faro.shuffle.spark.RunningManager;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;

@@ -15,9 +15,9 @@ import java.util.List;
  * 1, or 2 if they may be staged; shuffle id, count of (map id, position, length)
  * </pre>
  *
- * @param mayStage if so, they are at most {@link Request#MAX_WINDOW_BYTES}
+ * @param mayStage if so, they are at most {@link FetchRequest#MAX_WINDOW_BYTES}
  */
-public record BodyRequest(int shuffleId, boolean mayStage, List<BodyRange> ranges) {
+public record BodyRequest(int shuffleId, boolean mayStage, List<ByteRange> ranges) {
   private static final long MAX_POSITION = 1L << 60;
   private static final long MAX_RANGE_BYTES = 1L << 40;
 
@@ -43,7 +43,7 @@ public record BodyRequest(int shuffleId, boolean mayStage, List<BodyRange> range
   }
 
   public long bytes() {
-    return ranges.stream().mapToLong(BodyRange::length).sum();
+    return ranges.stream().mapToLong(ByteRange::length).sum();
   }
 
   public byte[] encode() {
@@ -51,7 +51,7 @@ public record BodyRequest(int shuffleId, boolean mayStage, List<BodyRange> range
     out.writeVarInt(mayStage ? 2 : 1, true);
     out.writeVarInt(shuffleId, true);
     out.writeVarInt(ranges.size(), true);
-    for (BodyRange range : ranges) {
+    for (ByteRange range : ranges) {
       out.writeVarLong(range.mapId(), true);
       out.writeVarLong(range.position(), true);
       out.writeVarLong(range.length(), true);
@@ -59,7 +59,7 @@ public record BodyRequest(int shuffleId, boolean mayStage, List<BodyRange> range
     return out.toBytes();
   }
 
-  /** Tells this kind of request from a {@link Request}. */
+  /** Tells this kind of request from a {@link FetchRequest}. */
   public static boolean isIn(byte[] bytes) {
     return bytes.length > 0 && bytes[0] != 0;
   }
@@ -69,11 +69,11 @@ public record BodyRequest(int shuffleId, boolean mayStage, List<BodyRange> range
     try {
       boolean mayStage = Wire.read(in, "a kind", 1, 2) == 2;
       int shuffleId = Wire.read(in, "a shuffle id", 0, Integer.MAX_VALUE);
-      List<BodyRange> ranges = new ArrayList<>();
-      long room = mayStage ? Request.MAX_WINDOW_BYTES : MAX_RANGE_BYTES;
-      for (int left = Wire.read(in, "a count", 1, Request.MAX_SLICES); left > 0; left--) {
-        BodyRange range =
-            new BodyRange(
+      List<ByteRange> ranges = new ArrayList<>();
+      long room = mayStage ? FetchRequest.MAX_WINDOW_BYTES : MAX_RANGE_BYTES;
+      for (int left = Wire.read(in, "a count", 1, FetchRequest.MAX_SLICES); left > 0; left--) {
+        ByteRange range =
+            new ByteRange(
                 in.readVarLong(true),
                 Wire.readLong(in, "a position", 0, MAX_POSITION),
                 Wire.readLong(in, "a length", 1, room));

@@ -5,7 +5,7 @@ import org.apache.spark.storage.ShuffleBlockBatchId;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Asks for bytes of device blocks over Spark's transport. As in a {@link SparkRequest}, the id's
+ * Asks for bytes of device blocks over Spark's transport. As in a {@link NettyRequest}, the id's
  * map field says what kind it is, and the position takes the place of the two partitions:
  *
  * <pre>
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * The answer is a {@link BodyRequest.Outcome}, and then the bytes.
  */
-public record SparkBodyRequest(int shuffleId, BodyRange range) {
+public record SparkBodyRequest(int shuffleId, ByteRange range) {
   public static final int MAX_BYTES = 1 << 20;
 
   private static final int MAP_BITS = 40;
@@ -41,6 +41,6 @@ public record SparkBodyRequest(int shuffleId, BodyRange range) {
     long length = Math.min(MAX_BYTES, (batch.mapId() ^ 1L << MARK_BIT) >>> MAP_BITS);
     long position = (long) batch.startReduceId() << HALF_BITS | batch.endReduceId();
     return new SparkBodyRequest(
-        batch.shuffleId(), new BodyRange(batch.mapId() & ((1L << MAP_BITS) - 1), position, length));
+        batch.shuffleId(), new ByteRange(batch.mapId() & ((1L << MAP_BITS) - 1), position, length));
   }
 }

@@ -1,2 +1,2 @@
-/** Internal. What readers and owners say to each other. */
+/** Internal. Frames, codecs, and the requests and responses between executors. */
 package dev.faro.shuffle.protocol;

@@ -1,17 +1,17 @@
 package dev.faro.shuffle.rapids;
 
-import dev.faro.shuffle.ops.Counter;
-import dev.faro.shuffle.ops.Notices;
+import dev.faro.shuffle.metrics.Counter;
+import dev.faro.shuffle.metrics.LogOnce;
 
 /** On the driver, counts and logs which way each of RAPIDS' exchanges goes. */
 public final class ExchangeRoutes {
-  private static volatile Notices notices = new Notices();
+  private static volatile LogOnce log = new LogOnce();
 
   private ExchangeRoutes() {}
 
   /** Takes the running manager's log, in which each reason appears once. */
-  public static void logTo(Notices managers) {
-    notices = managers;
+  public static void logTo(LogOnce managers) {
+    log = managers;
   }
 
   public static void staysOnGpu() {
@@ -20,13 +20,13 @@ public final class ExchangeRoutes {
 
   public static void goesThroughHost(String reason) {
     Counter.FALLBACK_RAPIDS.add(1);
-    notices.inform(
+    log.inform(
         ExchangeRoutes.class + reason,
         "sends a RAPIDS exchange through host memory, because " + reason);
   }
 
   public static void runsOnCpu() {
-    notices.inform(
+    log.inform(
         ExchangeRoutes.class,
         "shuffles an exchange as rows, because RAPIDS left it on the CPU;"
             + " spark.rapids.sql.explain=NOT_ON_GPU says why");

@@ -1,7 +1,7 @@
 package dev.faro.shuffle.rapids;
 
 import dev.faro.shuffle.config.MemoryLimits;
-import dev.faro.shuffle.ops.Notices;
+import dev.faro.shuffle.metrics.LogOnce;
 import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 
@@ -21,7 +21,7 @@ public final class GpuReserve {
    * Spark 3.5 does that before it starts the plugins, and Spark 4 after them. Both do it before any
    * executor starts.
    */
-  public static void addTo(SparkConf conf, MemoryLimits limits, Notices notices) {
+  public static void addTo(SparkConf conf, MemoryLimits limits, LogOnce log) {
     boolean hasRapids =
         Stream.of(conf.get("spark.plugins", "").split(",")).anyMatch(n -> n.trim().equals(PLUGIN));
     if (!hasRapids || !limits.wantsGpu() || !conf.get("spark.executor.id", "").equals("driver")) {
@@ -31,7 +31,7 @@ public final class GpuReserve {
     String reserve = Long.toString(conf.getSizeAsBytes(RESERVE, RAPIDS_DEFAULT) + share);
     conf.set(RESERVE, reserve);
     conf.set(FOR_EXECUTORS + RESERVE, reserve);
-    notices.inform(
+    log.inform(
         GpuReserve.class, "adds its %d MiB of GPU memory to %s".formatted(share >> 20, RESERVE));
   }
 }

@@ -3,8 +3,8 @@ package dev.faro.shuffle.rapids;
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.config.Setting;
 import dev.faro.shuffle.device.AssignedGpu;
-import dev.faro.shuffle.ops.Counter;
-import dev.faro.shuffle.ops.Notices;
+import dev.faro.shuffle.metrics.Counter;
+import dev.faro.shuffle.metrics.LogOnce;
 import java.lang.ref.WeakReference;
 import java.util.Map;
 import org.apache.spark.SparkConf;
@@ -84,7 +84,7 @@ public final class RapidsPlugin implements SparkPlugin {
     if (!others.contains(RapidsModule.EXTENSION)) {
       conf.set(EXTENSIONS, RapidsModule.EXTENSION + (others.isBlank() ? "" : "," + others));
     }
-    new Notices().inform(RapidsPlugin.class, "keeps RAPIDS' exchanges on the GPU");
+    new LogOnce().inform(RapidsPlugin.class, "keeps RAPIDS' exchanges on the GPU");
   }
 
   private static void checkSettings(SparkConf conf, FaroConf faro) throws RapidsUnfitException {
@@ -102,7 +102,7 @@ public final class RapidsPlugin implements SparkPlugin {
 
   private static void leaveToHost(String causeAndCure) {
     Counter.FALLBACK_RAPIDS.add(1);
-    new Notices()
+    new LogOnce()
         .warn(
             RapidsPlugin.class,
             "sends RAPIDS' exchanges through host memory, because " + causeAndCure + ".");
@@ -118,7 +118,7 @@ public final class RapidsPlugin implements SparkPlugin {
       module.load();
       module.gpuOrdinal().ifPresent(AssignedGpu::choose);
     } catch (RapidsUnfitException | RuntimeException e) {
-      new Notices()
+      new LogOnce()
           .warn(
               RapidsPlugin.class,
               ("cannot load its RAPIDS module on this executor (%s), where RAPIDS' tasks will"

@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.faro.memory.RawMemory;
 import dev.faro.memory.Scratch;
-import dev.faro.shuffle.format.Compressor;
-import dev.faro.shuffle.format.Expander;
-import dev.faro.shuffle.format.Piece;
+import dev.faro.shuffle.protocol.Compressor;
+import dev.faro.shuffle.protocol.Decompressor;
+import dev.faro.shuffle.protocol.Frame;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
@@ -97,15 +97,15 @@ class SparkSettingsTest {
   void everyZstdLevelCompresses(@ForAll int level) throws IOException {
     FaroConf conf = FaroConf.of(base().set("spark.io.compression.zstd.level", "" + level));
     byte[] raw = "shuffle ".repeat(500).getBytes(UTF_8);
-    try (Scratch piece = new Scratch(Piece.MAX_BYTES);
+    try (Scratch piece = new Scratch(Frame.MAX_BYTES);
         Compressor compressor = new Compressor(conf.diskCodec(), conf.zstdLevel());
-        Expander expander = new Expander()) {
-      RawMemory.copy(raw, 0, Piece.payload(piece.address()), raw.length);
+        Decompressor decompressor = new Decompressor()) {
+      RawMemory.copy(raw, 0, Frame.payload(piece.address()), raw.length);
       compressor.seal(piece.address(), raw.length);
 
       // The fastest levels may leave the bytes as they are.
-      if (Piece.codec(piece.address()).isCompressed() || level > 0) {
-        assertThat(Arrays.copyOf(expander.expand(piece.address()), raw.length)).isEqualTo(raw);
+      if (Frame.codec(piece.address()).isCompressed() || level > 0) {
+        assertThat(Arrays.copyOf(decompressor.expand(piece.address()), raw.length)).isEqualTo(raw);
       }
     }
   }

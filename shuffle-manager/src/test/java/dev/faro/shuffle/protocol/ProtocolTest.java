@@ -3,8 +3,6 @@ package dev.faro.shuffle.protocol;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.faro.shuffle.format.Cursor;
-import dev.faro.shuffle.format.Piece;
 import java.net.ProtocolException;
 import java.util.Arrays;
 import java.util.List;
@@ -25,49 +23,49 @@ import scala.Option;
 
 class ProtocolTest {
   @Provide
-  Arbitrary<Request.Slice> slices() {
+  Arbitrary<FetchRequest.Slice> slices() {
     return Combinators.combine(
             Arbitraries.longs().between(0, (1L << 40) - 1),
             Arbitraries.integers().between(0, 1 << 24),
             Arbitraries.integers().between(0, (1 << 21) - 1),
             Arbitraries.integers().between(1, 1000))
         .as(
-            (map, first, span, count) ->
-                new Request.Slice(map, Cursor.of(first, span), first + count));
+            (map, first, segment, count) ->
+                new FetchRequest.Slice(map, Cursor.of(first, segment), first + count));
   }
 
   @Provide
-  Arbitrary<Request> requests() {
+  Arbitrary<FetchRequest> requests() {
     return Combinators.combine(
             Arbitraries.integers().greaterOrEqual(0),
-            Arbitraries.integers().between(Piece.MAX_BYTES, Request.MAX_WINDOW_BYTES),
+            Arbitraries.integers().between(Frame.MAX_BYTES, FetchRequest.MAX_WINDOW_BYTES),
             slices().list().ofMinSize(1).ofMaxSize(5))
-        .as(Request::new);
+        .as(FetchRequest::new);
   }
 
   @Property(seed = "5", tries = 200)
-  void aRequestArrivesWholeOrIsRefused(@ForAll("requests") Request request) throws Exception {
+  void aRequestArrivesWholeOrIsRefused(@ForAll("requests") FetchRequest request) throws Exception {
     byte[] bytes = request.encode();
 
-    assertThat(Request.decode(bytes)).isEqualTo(request);
+    assertThat(FetchRequest.decode(bytes)).isEqualTo(request);
     for (int length = 0; length <= bytes.length + 1; length++) {
       byte[] other = Arrays.copyOf(bytes, length);
       if (length != bytes.length) {
-        assertThatThrownBy(() -> Request.decode(other)).isInstanceOf(ProtocolException.class);
+        assertThatThrownBy(() -> FetchRequest.decode(other)).isInstanceOf(ProtocolException.class);
       }
     }
   }
 
   @Property(seed = "6", tries = 3000)
   void aDamagedRequestIsRefusedOrWithinTheLimits(
-      @ForAll("requests") Request request,
+      @ForAll("requests") FetchRequest request,
       @ForAll @IntRange(max = 200) int at,
       @ForAll byte value) {
     byte[] bytes = request.encode();
     bytes[at % bytes.length] = value;
     try {
-      Request decoded = Request.decode(bytes);
-      assertThat(decoded.limitBytes()).isBetween(Piece.MAX_BYTES, Request.MAX_WINDOW_BYTES);
+      FetchRequest decoded = FetchRequest.decode(bytes);
+      assertThat(decoded.limitBytes()).isBetween(Frame.MAX_BYTES, FetchRequest.MAX_WINDOW_BYTES);
       assertThat(decoded.slices())
           .allMatch(s -> s.cursor() >= 0 && Cursor.partition(s.cursor()) < s.endPartition());
     } catch (ProtocolException refused) {
@@ -78,10 +76,10 @@ class ProtocolTest {
   @Property(seed = "7", tries = 3000)
   void noiseIsRefusedOrAReplyWithinTheLimits(@ForAll @Size(max = 12) byte[] bytes) {
     try {
-      Reply reply = Reply.decode(bytes);
+      FetchResponse reply = FetchResponse.decode(bytes);
       assertThat(Arrays.stream(reply.cursors())).allMatch(cursor -> cursor >= Cursor.MISSING);
       assertThat(Arrays.stream(reply.lengths()))
-          .allMatch(length -> length >= 0 && length <= Request.MAX_WINDOW_BYTES);
+          .allMatch(length -> length >= 0 && length <= FetchRequest.MAX_WINDOW_BYTES);
     } catch (ProtocolException refused) {
       assertThat(refused.getMessage()).isNotBlank();
     }
@@ -89,10 +87,11 @@ class ProtocolTest {
 
   @Test
   void hasTheDocumentedLayouts() throws Exception {
-    var request = new Request(7, 1 << 21, List.of(new Request.Slice(9, Cursor.of(2, 1), 5)));
+    var request =
+        new FetchRequest(7, 1 << 21, List.of(new FetchRequest.Slice(9, Cursor.of(2, 1), 5)));
     assertThat(request.encode()).containsExactly(0, 7, -128, -128, -128, 1, 1, 9, 2, 1, 5);
 
-    Reply reply = Reply.decode(new byte[] {2, 1, 40, 3, 0});
+    FetchResponse reply = FetchResponse.decode(new byte[] {2, 1, 40, 3, 0});
     assertThat(reply.cursors()).containsExactly(Cursor.END, Cursor.MISSING);
     assertThat(reply.lengths()).containsExactly(40, 0);
     assertThat(reply.encode()).containsExactly(2, 1, 40, 3, 0);
@@ -100,40 +99,41 @@ class ProtocolTest {
 
   @Property(seed = "8", tries = 300)
   void aRequestSurvivesAsTheNameOfABlock(
-      @ForAll("slices") Request.Slice slice,
-      @ForAll @IntRange(min = 1, max = Request.MAX_WINDOW_BYTES) int limit) {
+      @ForAll("slices") FetchRequest.Slice slice,
+      @ForAll @IntRange(min = 1, max = FetchRequest.MAX_WINDOW_BYTES) int limit) {
     long start = Cursor.of(Cursor.partition(slice.cursor()), 0);
-    var whole = new Request.Slice(slice.mapId(), start, slice.endPartition());
+    var whole = new FetchRequest.Slice(slice.mapId(), start, slice.endPartition());
 
-    for (SparkRequest request :
-        List.of(SparkRequest.ofAnyPart(3, slice), SparkRequest.ofWholeBlocks(3, whole, limit))) {
-      assertThat(SparkRequest.from(BlockId.apply(request.toBlockId(true).name())))
+    for (NettyRequest request :
+        List.of(NettyRequest.ofAnyPart(3, slice), NettyRequest.ofWholeBlocks(3, whole, limit))) {
+      assertThat(NettyRequest.from(BlockId.apply(request.toBlockId(true).name())))
           .isEqualTo(request);
     }
   }
 
   @Test
   void leavesTheSortShufflesBlocksAlone() {
-    assertThat(SparkRequest.from(new ShuffleBlockId(1, 123_456_789_012L, 3))).isNull();
+    assertThat(NettyRequest.from(new ShuffleBlockId(1, 123_456_789_012L, 3))).isNull();
   }
 
   @Test
   void findsNoAddressInOtherTopologies() {
     assertThat(cardIn("/rack-1")).isNull();
     for (String damaged : List.of("faro2:5:not base64", "faro2:5:AAAA", "faro2:", "faro2:x:")) {
-      assertThat(cardIn(damaged)).isEqualTo(new Card(1, null, false));
+      assertThat(cardIn(damaged)).isEqualTo(new ExecutorAddress(1, null, false));
     }
-    assertThat(cardIn("faro1:AAAAAAAAAAAAAAAA")).isEqualTo(new Card(1, null, true));
+    assertThat(cardIn("faro1:AAAAAAAAAAAAAAAA")).isEqualTo(new ExecutorAddress(1, null, true));
   }
 
   @Test
   void aCardKeepsTheOwnersPortBesideTheServices() {
     BlockManagerId service = BlockManagerId.apply("1", "host", 7337, Option.empty());
-    assertThat(Card.read(Card.stamp(service, 4000, null))).isEqualTo(new Card(4000, null, false));
+    assertThat(ExecutorAddress.read(ExecutorAddress.stamp(service, 4000, null)))
+        .isEqualTo(new ExecutorAddress(4000, null, false));
   }
 
-  private static Card cardIn(String topology) {
-    return Card.read(BlockManagerId.apply("1", "host", 1, Option.apply(topology)));
+  private static ExecutorAddress cardIn(String topology) {
+    return ExecutorAddress.read(BlockManagerId.apply("1", "host", 1, Option.apply(topology)));
   }
 
   @Property(seed = "15", tries = 500)
@@ -142,24 +142,24 @@ class ProtocolTest {
       @ForAll @LongRange(max = 1L << 60) long position,
       @ForAll @IntRange(min = 1, max = SparkBodyRequest.MAX_BYTES) int length)
       throws Exception {
-    var range = new BodyRange(mapId, position, length);
+    var range = new ByteRange(mapId, position, length);
     var byGet = new BodyRequest(3, true, List.of(range, range));
     BlockId id = BlockId.apply(new SparkBodyRequest(3, range).toBlockId().name());
 
     assertThat(BodyRequest.decode(byGet.encode())).isEqualTo(byGet);
     assertThat(SparkBodyRequest.from(id)).isEqualTo(new SparkBodyRequest(3, range));
-    assertThat(SparkRequest.from(id)).isNull();
+    assertThat(NettyRequest.from(id)).isNull();
   }
 
   @Property(seed = "16", tries = 3000)
   void aDamagedRequestForBodiesNeverAsksToStageMoreThanAWindow(
       @ForAll @IntRange(max = 40) int at, @ForAll byte value) {
-    var range = new BodyRange(1, 1 << 30, Request.MAX_WINDOW_BYTES / 2);
+    var range = new ByteRange(1, 1 << 30, FetchRequest.MAX_WINDOW_BYTES / 2);
     byte[] bytes = new BodyRequest(3, true, List.of(range, range)).encode();
     bytes[at % bytes.length] = value;
     try {
       BodyRequest decoded = BodyRequest.decode(bytes);
-      assertThat(decoded.bytes()).isBetween(1L, (long) Request.MAX_WINDOW_BYTES);
+      assertThat(decoded.bytes()).isBetween(1L, (long) FetchRequest.MAX_WINDOW_BYTES);
     } catch (ProtocolException refused) {
       assertThat(refused.getMessage()).isNotBlank();
     }

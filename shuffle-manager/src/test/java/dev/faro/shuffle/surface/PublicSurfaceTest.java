@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.faro.shuffle.FaroShuffleManager;
 import dev.faro.shuffle.cli.CliSurface;
 import dev.faro.shuffle.config.SettingSurface;
-import dev.faro.shuffle.monitor.MetricSurface;
+import dev.faro.shuffle.metrics.MetricSurface;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

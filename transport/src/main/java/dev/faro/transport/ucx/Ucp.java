@@ -88,17 +88,17 @@ final class Ucp {
   }
 
   /** The transport that a request in flight is using. UCX tells from 1.16 on. */
-  Sighting describe(long request) {
+  ProbeResult describe(long request) {
     try (NativeStruct attributes = new NativeStruct(32);
         NativeStruct text = new NativeStruct(TEXT_BYTES)) {
       attributes.setLong(0, REQUEST_INFO_STRING_AND_SIZE);
       attributes.setPointer(8, text);
       attributes.setLong(16, TEXT_BYTES - 1);
       return status("ucp_request_query", request, attributes) == 0
-          ? Sighting.inDescription(text.getString(0))
-          : Sighting.NOTHING;
+          ? ProbeResult.inDescription(text.getString(0))
+          : ProbeResult.NOTHING;
     } catch (UnsatisfiedLinkError olderUcx) {
-      return Sighting.NOTHING;
+      return ProbeResult.NOTHING;
     }
   }
 

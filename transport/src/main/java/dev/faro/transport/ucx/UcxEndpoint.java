@@ -116,7 +116,7 @@ public final class UcxEndpoint {
       int slabId,
       long remoteAddress,
       Target target,
-      @Nullable Consumer<Sighting> observer,
+      @Nullable Consumer<ProbeResult> observer,
       Completion completion) {
     UcpRemoteKey key = Objects.requireNonNull(keys.get(slabId), "unknown slab");
     UcpRequestParams parameters = parameters(target);
@@ -128,11 +128,11 @@ public final class UcxEndpoint {
             completion);
     if (observer != null && request != null) {
       Long inFlight = request.getNativeId();
-      Sighting seen = inFlight == null ? Sighting.NOTHING : worker.ucp.describe(inFlight);
+      ProbeResult seen = inFlight == null ? ProbeResult.NOTHING : worker.ucp.describe(inFlight);
       // A UCX that cannot describe a request emulates every get that has error handling.
       observer.accept(
           seen.link() == Link.OTHER
-              ? new Sighting(worker.ucp.linkOfMessages(endpoint.getNativeId()), true)
+              ? new ProbeResult(worker.ucp.linkOfMessages(endpoint.getNativeId()), true)
               : seen);
     }
   }

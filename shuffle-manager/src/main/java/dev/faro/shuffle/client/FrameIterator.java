@@ -1,0 +1,58 @@
+package dev.faro.shuffle.client;
+
+import dev.faro.shuffle.protocol.Frame;
+import java.util.List;
+
+/** A walk over the frames in a window's chunks. */
+public final class FrameIterator {
+  private final List<Fetch.Chunk> chunks;
+  private int nextChunk;
+  private long address;
+  private long end;
+
+  public static FrameIterator none() {
+    return new FrameIterator(List.of());
+  }
+
+  FrameIterator(List<Fetch.Chunk> chunks) {
+    this.chunks = chunks;
+  }
+
+  public boolean hasNext() {
+    while (address == end && nextChunk < chunks.size()) {
+      Fetch.Chunk chunk = chunks.get(nextChunk++);
+      address = chunk.address();
+      end = address + chunk.length();
+    }
+    return address < end;
+  }
+
+  /** After {@link #hasNext}: whether the next frame may be believed. */
+  boolean nextIsIntact() {
+    return Frame.isIntact(address, end - address);
+  }
+
+  public boolean nextIsWellFormed() {
+    return Frame.isWellFormed(address, end - address);
+  }
+
+  /** Walks to the end, or to the first frame that fails. */
+  boolean allPass(boolean checksums) {
+    while (hasNext() && (checksums ? nextIsIntact() : nextIsWellFormed())) {
+      next();
+    }
+    return !hasNext();
+  }
+
+  /** After {@link #hasNext}: the next frame's address. */
+  public long peek() {
+    return address;
+  }
+
+  /** After {@link #hasNext}, for an intact frame: returns its address and steps past it. */
+  public long next() {
+    long frame = address;
+    address += Frame.length(frame);
+    return frame;
+  }
+}

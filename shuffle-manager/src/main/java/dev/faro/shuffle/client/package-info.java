@@ -1,0 +1,2 @@
+/** Internal. The reducer's side of a fetch: scheduling, verification and failover. */
+package dev.faro.shuffle.client;

@@ -1,0 +1,59 @@
+package dev.faro.shuffle.compat;
+
+import java.util.Optional;
+import java.util.Set;
+import org.apache.spark.ExecutorAllocationClient;
+import org.apache.spark.MapOutputTrackerWorker;
+import org.apache.spark.SparkContext;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.storage.BlockManager;
+import org.apache.spark.storage.BlockManagerId;
+import org.apache.spark.storage.BlockManagerMaster;
+
+/** What the driver knows of the application's executors. */
+public final class Cluster {
+  /** The executor id under which Spark lists its fallback storage. */
+  public static final String FALLBACK_STORAGE = "fallback";
+
+  private Cluster() {}
+
+  /** On the driver. Returns their ids, or nothing in local mode, where none ever leaves. */
+  public static Optional<Set<String>> liveExecutors(SparkContext context) {
+    if (!(context.schedulerBackend() instanceof ExecutorAllocationClient scheduler)) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        Set.copyOf(
+            Sequences.call(
+                String.class,
+                () ->
+                    ExecutorAllocationClient.class.getMethod("getExecutorIds").invoke(scheduler))));
+  }
+
+  /** Asks the driver. */
+  public static boolean isRegistered(BlockManager asker, String executorId) {
+    return asker.master().getExecutorEndpointRef(executorId).isDefined();
+  }
+
+  /** Asks the driver, which answers with every executor. */
+  public static boolean spansHosts(BlockManager asker) {
+    BlockManagerId self = asker.blockManagerId();
+    return Sequences.call(
+            BlockManagerId.class,
+            () ->
+                BlockManagerMaster.class
+                    .getMethod("getPeers", BlockManagerId.class)
+                    .invoke(asker.master(), self))
+        .stream()
+        .anyMatch(
+            peer ->
+                !peer.host().equals(self.host()) && !peer.executorId().equals(FALLBACK_STORAGE));
+  }
+
+  /** Makes this executor ask the driver again where a shuffle's maps are. */
+  public static void forgetLocations(int shuffleId) {
+    if (SparkEnv.get().mapOutputTracker() instanceof MapOutputTrackerWorker cache) {
+      cache.unregisterShuffle(shuffleId);
+    }
+  }
+}

@@ -1,0 +1,4 @@
+/**
+ * Internal. Every difference between Spark versions, and every reach into Spark's private fields.
+ */
+package dev.faro.shuffle.compat;

@@ -1,0 +1,143 @@
+package dev.faro.shuffle.metrics;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.faro.memory.Pool;
+import dev.faro.shuffle.compat.Cluster;
+import dev.faro.shuffle.compat.MetricsEndpoint;
+import dev.faro.shuffle.compat.UiTab;
+import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.spark.ShuffleDependency;
+import org.apache.spark.SparkContext;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.apache.spark.util.TaskCompletionListener;
+
+/**
+ * Wires up the metrics and the UI tab. They reach into Spark's private parts, and a job can do
+ * without them, so no method here throws. Any thread may call.
+ */
+public final class Monitor implements AutoCloseable {
+  private static final String MAILBOX = "faro-monitor";
+  private static final int SWEEP_SECONDS = 2;
+
+  private final LogOnce log;
+  private final Overflow overflow = new Overflow();
+  private final AtomicBoolean registered = new AtomicBoolean();
+  private final Gauges gauges = new Gauges();
+  private boolean onDriver;
+
+  /** Its thread starts with the first schedule. */
+  private final ScheduledExecutorService timer =
+      Executors.newSingleThreadScheduledExecutor(
+          work -> {
+            Thread thread = new Thread(work, "faro-monitor");
+            thread.setDaemon(true);
+            return thread;
+          });
+
+  public Monitor(LogOnce log) {
+    this.log = log;
+  }
+
+  /** The first shuffle is the first sight that a shuffle manager has of its context. */
+  public synchronized void startOnDriver(ShuffleDependency<?, ?, ?> dependency) {
+    if (onDriver) {
+      return;
+    }
+    onDriver = true;
+    ExecutorReports board = new ExecutorReports(gauges);
+    register();
+    attempt("its executors' figures", () -> listen(dependency.rdd().context(), board));
+    attempt(
+        "its UI tab",
+        () ->
+            UiTab.attach(
+                dependency.rdd().context(),
+                "faro",
+                () -> Page.render(board.reports(), log.warnings())));
+  }
+
+  private void listen(SparkContext context, ExecutorReports board) {
+    MetricsEndpoint.open(context.env(), MAILBOX, board::post);
+    // Spark may drop a listener's events, and a report may arrive after its executor's removal.
+    every(
+        SWEEP_SECONDS,
+        "its list of executors",
+        () -> Cluster.liveExecutors(context).ifPresent(board::keepOnly));
+  }
+
+  /** {@code tiers} hold map output. */
+  public void startOnExecutor(String ucx, List<Pool> tiers, Pool receive, Pool staging) {
+    register();
+    String part = "its reports to the driver";
+    attempt(
+        part,
+        () -> {
+          SparkEnv env = SparkEnv.get();
+          Sampler sampler =
+              new Sampler(
+                  new Report.Origin(
+                      env.executorId(), env.blockManager().blockManagerId().host(), ucx),
+                  tiers,
+                  receive,
+                  staging,
+                  overflow,
+                  log);
+          Reporter reporter = new Reporter(MetricsEndpoint.sender(env, MAILBOX), log);
+          every(
+              1,
+              part,
+              () -> {
+                long now = System.nanoTime();
+                reporter.offer(sampler.sample(now), now);
+              });
+        });
+  }
+
+  public void mapStarts(int shuffleId, boolean deviceBlocks, TaskContext task) {
+    overflow.mapStarts(shuffleId, deviceBlocks);
+    TaskCompletionListener atEnd =
+        ended ->
+            attempt(
+                "its advice on sizes",
+                () -> overflow.mapEnds(ended.taskMetrics().shuffleWriteMetrics().bytesWritten()));
+    attempt("its advice on sizes", () -> task.addTaskCompletionListener(atEnd));
+  }
+
+  /** In local mode the driver is the executor too. */
+  private void register() {
+    if (!registered.getAndSet(true)) {
+      attempt(
+          "its metrics", () -> SparkEnv.get().metricsSystem().registerSource(gauges.asSource()));
+    }
+  }
+
+  private void every(int seconds, String part, Runnable work) {
+    var unused = timer.scheduleWithFixedDelay(() -> attempt(part, work), seconds, seconds, SECONDS);
+  }
+
+  private void attempt(String part, Runnable work) {
+    try {
+      work.run();
+    } catch (Exception | LinkageError e) {
+      if (!timer.isShutdown()) {
+        log.warn(
+            part,
+            ("goes on without %s (%s); shuffles are not affected. Use a Spark from 3.5 to 4.3, and"
+                    + " under userClassPathFirst keep Spark's libraries out of the application's"
+                    + " jars.")
+                .formatted(part, e));
+      }
+    }
+  }
+
+  /** The rest ends with Spark's metrics system, RPC and UI. */
+  @Override
+  public void close() {
+    timer.shutdownNow();
+  }
+}

@@ -1,0 +1,92 @@
+package dev.faro.shuffle.metrics;
+
+import dev.faro.memory.Pool;
+import dev.faro.shuffle.metrics.Report.Fill;
+import dev.faro.shuffle.metrics.Report.Rate;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** Makes this executor's reports, from counters that tasks keep anyway. One thread calls. */
+final class Sampler {
+  private final Report.Origin origin;
+  private final List<Pool> tiers;
+  private final Pool receive;
+  private final Pool staging;
+  private final Overflow overflow;
+  private final LogOnce log;
+  private final Meter writes = new Meter(Overflow.written(), System.nanoTime());
+  private final Meter reads = new Meter(read(), System.nanoTime());
+
+  Sampler(
+      Report.Origin origin,
+      List<Pool> tiers,
+      Pool receive,
+      Pool staging,
+      Overflow overflow,
+      LogOnce log) {
+    this.origin = origin;
+    this.tiers = tiers;
+    this.receive = receive;
+    this.staging = staging;
+    this.overflow = overflow;
+    this.log = log;
+  }
+
+  Report sample(long nowNanos) {
+    Map<String, Long> counters = new HashMap<>(Counter.snapshot());
+    counters.values().removeIf(value -> value == 0);
+    Map<String, Fill> pools = new LinkedHashMap<>();
+    for (Pool tier : tiers) {
+      long lacked =
+          switch (tier.kind()) {
+            case HOST -> overflow.mostOnDiskBytes();
+            case DEVICE -> Math.max(0, overflow.mostDeviceBlockBytes() - tier.capBytes());
+            case MANAGED -> 0;
+          };
+      pools.put(tier.kind().name().toLowerCase(Locale.ROOT), fill(tier, lacked));
+    }
+    pools.put("receive", fill(receive, 0));
+    pools.put("staging", fill(staging, 0));
+    return new Report(
+        origin,
+        counters,
+        pools,
+        writes.rate(Overflow.written(), nowNanos),
+        reads.rate(read(), nowNanos),
+        log.warnings());
+  }
+
+  private static Fill fill(Pool pool, long lackedBytes) {
+    return new Fill(pool.usedBytes(), pool.capBytes(), lackedBytes);
+  }
+
+  private static long read() {
+    return Counter.READ_LOCAL.value()
+        + Counter.READ_UCX.value()
+        + Counter.READ_SPARK.value()
+        + Counter.READ_FILES.value();
+  }
+
+  /** Turns a growing total into a rate. */
+  static final class Meter {
+    private long bytes;
+    private long nanos;
+    private long peak;
+
+    Meter(long bytes, long nanos) {
+      this.bytes = bytes;
+      this.nanos = nanos;
+    }
+
+    Rate rate(long nowBytes, long nowNanos) {
+      long rate = (long) ((nowBytes - bytes) * 1e9 / Math.max(1, nowNanos - nanos));
+      bytes = nowBytes;
+      nanos = nowNanos;
+      peak = Math.max(peak, rate);
+      return new Rate(rate, peak);
+    }
+  }
+}

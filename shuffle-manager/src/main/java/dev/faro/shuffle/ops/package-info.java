@@ -1,2 +1,0 @@
-/** Internal. What an operator sees: counters and one-line notices. */
-package dev.faro.shuffle.ops;

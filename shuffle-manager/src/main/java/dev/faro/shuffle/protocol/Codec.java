@@ -1,0 +1,26 @@
+package dev.faro.shuffle.protocol;
+
+import java.util.Locale;
+
+/** How a frame's payload is stored. A constant's position is its code in the frame's header. */
+public enum Codec {
+  RAW,
+  /** Raw, and not worth another try. */
+  INCOMPRESSIBLE,
+  LZ4,
+  ZSTD,
+  SNAPPY;
+
+  /** Takes a value of {@code spark.io.compression.codec}. LZ4 stands in for any other codec. */
+  public static Codec likeSparks(String name) {
+    return switch (name.trim().toLowerCase(Locale.ROOT)) {
+      case "zstd", "org.apache.spark.io.zstdcompressioncodec" -> ZSTD;
+      case "snappy", "org.apache.spark.io.snappycompressioncodec" -> SNAPPY;
+      default -> LZ4;
+    };
+  }
+
+  public boolean isCompressed() {
+    return this != RAW && this != INCOMPRESSIBLE;
+  }
+}

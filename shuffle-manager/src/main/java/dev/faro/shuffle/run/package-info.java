@@ -1,2 +1,0 @@
-/** Internal. A map's pieces, indexed by partition, and leases on them. */
-package dev.faro.shuffle.run;

@@ -1,0 +1,90 @@
+package dev.faro.shuffle.server;
+
+import dev.faro.shuffle.protocol.NettyRequest;
+import dev.faro.shuffle.storage.Selection;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.WritableByteChannel;
+import org.apache.spark.network.util.AbstractFileRegion;
+import org.apache.spark.network.util.ByteArrayWritableChannel;
+
+/** One pass of Netty over a header and a selection, which someone else keeps open. */
+final class LeaseRegion extends AbstractFileRegion {
+  private final ByteBuffer header;
+  private final Selection selection;
+  private int part;
+  private int sentOfPart;
+  private long sent;
+
+  LeaseRegion(long nextCursor, Selection selection) {
+    this.header = ByteBuffer.allocate(NettyRequest.HEADER_BYTES).putLong(0, nextCursor);
+    this.selection = selection;
+  }
+
+  @Override
+  public long position() {
+    return 0;
+  }
+
+  @Override
+  public long count() {
+    return NettyRequest.HEADER_BYTES + (long) selection.bytes();
+  }
+
+  @Override
+  public long transferred() {
+    return sent;
+  }
+
+  @Override
+  public long transferTo(WritableByteChannel channel, long position) throws IOException {
+    long before = sent;
+    if (header.hasRemaining()) {
+      sent += channel.write(header);
+    }
+    while (!header.hasRemaining() && part < selection.parts().size()) {
+      Selection.Part current = selection.parts().get(part);
+      int step = Math.toIntExact(current.transferTo(sentOfPart, channel));
+      sent += step;
+      sentOfPart += step;
+      if (sentOfPart < current.length()) {
+        break;
+      }
+      part++;
+      sentOfPart = 0;
+    }
+    return sent - before;
+  }
+
+  @Override
+  protected void deallocate() {}
+
+  /** For TLS, which cannot send a region. */
+  InputStream asStream() {
+    return new InputStream() {
+      @Override
+      public int read() throws IOException {
+        byte[] one = new byte[1];
+        return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+      }
+
+      @Override
+      public int read(byte[] bytes, int offset, int length) throws IOException {
+        if (sent == count()) {
+          return -1;
+        }
+        ByteArrayWritableChannel channel =
+            new ByteArrayWritableChannel(Math.min(length, available()));
+        int step = (int) LeaseRegion.this.transferTo(channel, sent);
+        System.arraycopy(channel.getData(), 0, bytes, offset, step);
+        return step;
+      }
+
+      @Override
+      public int available() {
+        return (int) (count() - sent);
+      }
+    };
+  }
+}

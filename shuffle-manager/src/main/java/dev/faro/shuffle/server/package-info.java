@@ -1,0 +1,2 @@
+/** Internal. Answers fetch requests from peers, over UCX and over Spark's transport. */
+package dev.faro.shuffle.server;

@@ -1,4 +1,0 @@
-/**
- * Internal. Every difference between Spark versions, and every reach into Spark's private fields.
- */
-package dev.faro.shuffle.spark;

@@ -1,2 +1,0 @@
-/** Internal. A map task's side: from records to pieces. */
-package dev.faro.shuffle.write;

@@ -1,0 +1,188 @@
+package dev.faro.shuffle.records;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.faro.memory.HostMemory;
+import dev.faro.memory.MemoryException;
+import dev.faro.memory.Pool;
+import dev.faro.memory.Slab;
+import dev.faro.memory.SlabRegistrar;
+import dev.faro.shuffle.protocol.Cursor;
+import dev.faro.shuffle.protocol.FetchRequest;
+import dev.faro.shuffle.server.UcxServer;
+import dev.faro.shuffle.storage.MapOutputWriter;
+import dev.faro.transport.RequestHandler;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.stream.LongStream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.Size;
+import org.apache.spark.SparkConf;
+import org.junit.jupiter.api.Test;
+
+/** The server, with a disk that answers only when the test lets it. */
+class ServingTest {
+  private static final int MIB = 1 << 20;
+  private static final int IN_MEMORY = 1;
+  private static final int ON_DISK = 0;
+
+  private final Queue<Runnable> disk = new ArrayDeque<>();
+
+  private static final class Asker implements RequestHandler.Responder {
+    final long id;
+    final List<Runnable> leases = new ArrayList<>();
+    final List<String> refusals = new ArrayList<>();
+
+    Asker(long id) {
+      this.id = id;
+    }
+
+    @Override
+    public long asker() {
+      return id;
+    }
+
+    @Override
+    public boolean reaches(Slab slab) {
+      return true;
+    }
+
+    @Override
+    public void offer(byte[] reply, List<RequestHandler.Range> ranges, Runnable release) {
+      assertThat(ranges.size()).isLessThanOrEqualTo(RequestHandler.MAX_RANGES);
+      leases.add(release);
+    }
+
+    @Override
+    public void refuse(String reason) {
+      refusals.add(reason);
+    }
+
+    void release() {
+      while (!leases.isEmpty()) {
+        leases.remove(0).run();
+      }
+    }
+  }
+
+  @Test
+  void aSlowDiskHoldsUpNoGetFromMemory() throws IOException {
+    try (Rig rig = filled()) {
+      RequestHandler server = new UcxServer(rig.store, staging(SlabRegistrar.NONE), disk::add);
+      List<Asker> slow = LongStream.range(0, 10).mapToObj(Asker::new).toList();
+      slow.forEach(asker -> server.serve(request(ON_DISK), asker));
+      Asker quick = new Asker(10);
+
+      server.serve(request(IN_MEMORY), quick);
+
+      assertThat(quick.leases).hasSize(1);
+      assertThat(slow).allMatch(asker -> asker.leases.isEmpty());
+      quick.release();
+      finish(slow);
+    }
+  }
+
+  @Test
+  void aPeerThatNeverReleasesLeavesHalfTheStagingToOthers() throws IOException {
+    try (Rig rig = filled()) {
+      RequestHandler server = new UcxServer(rig.store, staging(SlabRegistrar.NONE), Runnable::run);
+      Asker stalled = new Asker(1);
+      Asker other = new Asker(2);
+
+      for (int i = 0; i < 10; i++) {
+        server.serve(request(ON_DISK), stalled);
+      }
+      server.serve(request(ON_DISK), other);
+
+      assertThat(stalled.leases).hasSize(2);
+      assertThat(other.leases).hasSize(1);
+      finish(List.of(stalled, other));
+    }
+  }
+
+  @Test
+  void anOfferOfTinyBlocksFitsOneMessageEvenWithNoStaging() throws IOException {
+    int partitions = 30_000;
+    try (Rig rig = new Rig(16 * MIB, new SparkConf(false))) {
+      try (MapOutputWriter output = rig.store.newOutput(0, 0, partitions)) {
+        // Two runs, so that no two segments of the answer lie together.
+        for (int pass = 0; pass < 2; pass++) {
+          output.startPass(partitions, partitions);
+          for (int partition = 0; partition < partitions; partition++) {
+            output.append(partition, (address, bytes) -> {}, 1);
+          }
+        }
+        output.publish(0);
+      }
+      Pool none = new Pool(new HostMemory(), 0, MIB, SlabRegistrar.NONE, refusal -> {});
+      var all = new FetchRequest.Slice(0, Cursor.of(0, 0), partitions);
+      Asker asker = new Asker(1);
+
+      new UcxServer(rig.store, none, Runnable::run)
+          .serve(new FetchRequest(0, 4 * MIB, List.of(all)).encode(), asker);
+
+      assertThat(asker.leases).hasSize(1);
+      asker.release();
+    }
+  }
+
+  @Test
+  void aLowLockedMemoryLimitIsRefusedWithItsCure() throws IOException {
+    SlabRegistrar refusing =
+        slab -> {
+          throw new MemoryException("no more can be locked");
+        };
+    try (Rig rig = filled()) {
+      Asker asker = new Asker(1);
+
+      new UcxServer(rig.store, staging(refusing), Runnable::run).serve(request(ON_DISK), asker);
+
+      assertThat(asker.refusals).singleElement().asString().contains("ulimit -l");
+    }
+  }
+
+  @Property(seed = "18", tries = 30)
+  void noiseIsAnsweredOnceAndLeavesNoLease(@ForAll List<@Size(max = 12) byte[]> requests)
+      throws IOException {
+    try (Rig rig = filled()) {
+      RequestHandler server = new UcxServer(rig.store, staging(SlabRegistrar.NONE), Runnable::run);
+      for (byte[] request : requests) {
+        Asker asker = new Asker(1);
+
+        server.serve(request, asker);
+
+        assertThat(asker.leases.size() + asker.refusals.size()).isOne();
+        asker.release();
+      }
+    }
+  }
+
+  /** A window of the shuffle on disk is nearly 1 MiB, and one of the other is two tiny parts. */
+  private static Rig filled() throws IOException {
+    Rig rig = new Rig(MIB / 4, new SparkConf(false).set("spark.shuffle.compress", "false"));
+    rig.write(ON_DISK, 1, 4 * MIB, MIB - 4096, 100, 1);
+    rig.write(IN_MEMORY, 1, 16 << 10, 20 << 10, 100, 2);
+    return rig;
+  }
+
+  private static Pool staging(SlabRegistrar registrar) {
+    return new Pool(new HostMemory(), 4 * MIB, 4 * MIB, registrar, refusal -> {});
+  }
+
+  private static byte[] request(int shuffleId) {
+    return new FetchRequest(shuffleId, MIB, List.of(new FetchRequest.Slice(0, Cursor.of(0, 0), 1)))
+        .encode();
+  }
+
+  private void finish(List<Asker> askers) {
+    do {
+      Optional.ofNullable(disk.poll()).ifPresent(Runnable::run);
+      askers.forEach(Asker::release);
+    } while (!disk.isEmpty());
+  }
+}

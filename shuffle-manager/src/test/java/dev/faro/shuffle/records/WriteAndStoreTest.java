@@ -1,0 +1,150 @@
+package dev.faro.shuffle.records;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.faro.memory.MemoryException;
+import dev.faro.memory.SlabRegistrar;
+import dev.faro.shuffle.metrics.Counter;
+import dev.faro.shuffle.protocol.Cursor;
+import dev.faro.shuffle.protocol.Encryption;
+import dev.faro.shuffle.storage.Selection;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.IntRange;
+import org.apache.spark.SparkConf;
+import org.junit.jupiter.api.Test;
+
+class WriteAndStoreTest {
+  private static final int MIB = 1 << 20;
+  private static final SparkConf DEFAULTS = new SparkConf(false);
+
+  @Property(seed = "12", tries = 60)
+  void everyBlockComesBackWhateverTheSizes(
+      @ForAll @IntRange(min = 1, max = 300) int partitions,
+      @ForAll @IntRange(min = 32, max = 2048) int arenaKib,
+      @ForAll @IntRange(max = 4) int poolMib,
+      @ForAll @IntRange(max = 3000) int outputKib,
+      @ForAll @IntRange(min = 4, max = 20) int recordBits,
+      @ForAll @IntRange(max = 2) int codec,
+      @ForAll boolean slowNetwork,
+      @ForAll boolean service,
+      @ForAll boolean encrypted)
+      throws IOException {
+    SparkConf conf =
+        new SparkConf(false)
+            .set(Rig.SLOW_NETWORK, String.valueOf(slowNetwork))
+            .set("spark.shuffle.service.enabled", String.valueOf(service))
+            .set("spark.io.compression.codec", List.of("lz4", "zstd", "snappy").get(codec));
+    try (Rig rig =
+        new Rig(
+            (long) poolMib * MIB,
+            conf,
+            SlabRegistrar.NONE,
+            encrypted ? new Encryption(new byte[16]) : null)) {
+      Rig.Written first =
+          rig.write(0, partitions, arenaKib << 10, outputKib << 10, 1 << recordBits, 1);
+      Rig.Written second =
+          rig.write(1, partitions, arenaKib << 10, outputKib << 10, 1 << recordBits, 2);
+
+      rig.assertHolds(0, first);
+      rig.assertHolds(1, second);
+      for (int partition = 0; partition < partitions; partition++) {
+        assertThat(first.summary().sizes()[partition] == 0)
+            .isEqualTo(first.blocks().get(partition).length == 0);
+      }
+    }
+  }
+
+  @Test
+  void anOlderShuffleGivesWayToANewer() throws IOException {
+    try (Rig rig = new Rig(2 * MIB, DEFAULTS)) {
+      Rig.Written older = rig.write(0, 4, MIB, 3 * MIB / 2, 100, 1);
+      long writtenToDisk = Counter.snapshot().get("write.bytes.disk");
+
+      rig.write(1, 4, MIB, 3 * MIB / 2, 100, 2);
+
+      assertThat(Counter.snapshot()).containsEntry("write.bytes.disk", writtenToDisk);
+      assertThat(rig.folder).isNotEmptyDirectory();
+      rig.assertHolds(0, older);
+    }
+  }
+
+  @Test
+  void leasedBytesOutliveTheirShuffleAndAreNotReused() throws IOException {
+    try (Rig rig = new Rig(MIB, DEFAULTS);
+        Selection lease = new Selection(MIB)) {
+      Rig.Written removed = rig.write(0, 1, MIB, MIB / 2, 100, 1);
+      rig.store.read(0).select(0, Cursor.of(0, 0), 1, false, lease);
+
+      rig.store.remove(0);
+      rig.write(1, 1, MIB, 2 * MIB, 100, 2);
+
+      assertThat(Rig.payloads(lease)).isEqualTo(removed.blocks().get(0));
+      assertThat(rig.store.read(0).select(0, Cursor.of(0, 0), 1, false, lease))
+          .isEqualTo(Cursor.MISSING);
+    }
+  }
+
+  @Test
+  void manySmallRunsAreMergedSoThatABlockIsOneRead() throws IOException {
+    try (Rig rig = new Rig(0, DEFAULTS);
+        Selection block = new Selection(MIB)) {
+      rig.write(0, 200, 64 << 10, 2 * MIB, 100, 1);
+
+      rig.store.read(0).select(0, Cursor.of(17, 0), 18, false, block);
+
+      assertThat(block.parts()).hasSize(1);
+    }
+  }
+
+  @Test
+  void aRepeatedMapIdKeepsTheFirstOutputAndItsSummary() throws IOException {
+    try (Rig rig =
+        new Rig(MIB, new SparkConf(false).set("spark.shuffle.useOldFetchProtocol", "true"))) {
+      Rig.Written first = rig.write(0, 3, MIB, 1000, 100, 1);
+
+      assertThat(rig.write(0, 3, MIB, 5000, 100, 2).summary()).isSameAs(first.summary());
+      rig.assertHolds(0, first);
+    }
+  }
+
+  @Test
+  void aDiskThatRefusesFailsTheWriteWithACureAndKeepsOlderOutput() throws IOException {
+    try (Rig rig = new Rig(MIB, DEFAULTS)) {
+      Rig.Written older = rig.write(0, 4, MIB, MIB / 2, 100, 1);
+      Files.delete(rig.folder);
+
+      assertThatThrownBy(() -> rig.write(1, 4, MIB, 2 * MIB, 100, 2))
+          .isInstanceOf(IOException.class)
+          .hasMessageContaining("local directories");
+
+      rig.assertHolds(0, older);
+      Files.createDirectory(rig.folder);
+    }
+  }
+
+  @Test
+  void outputGoesToPrivateFilesWhenNoSlabCanBeHad() throws IOException {
+    SlabRegistrar refusing =
+        slab -> {
+          throw new MemoryException("the locked-memory limit is reached");
+        };
+    try (Rig rig = new Rig(8 * MIB, DEFAULTS, refusing, null)) {
+      rig.assertHolds(0, rig.write(0, 4, MIB, MIB, 100, 1));
+
+      assertThat(rig.folder.toFile().listFiles())
+          .isNotEmpty()
+          .allSatisfy(
+              file ->
+                  assertThat(
+                          PosixFilePermissions.toString(
+                              Files.getPosixFilePermissions(file.toPath())))
+                      .isEqualTo("rw-------"));
+    }
+  }
+}

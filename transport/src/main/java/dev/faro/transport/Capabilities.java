@@ -1,0 +1,41 @@
+package dev.faro.transport;
+
+/**
+ * What one worker can do, as it tells its peers.
+ *
+ * @param host the same for all processes under one kernel
+ * @param network whether it uses anything beyond its host
+ * @param gpu whether its UCX can register and get GPU memory
+ * @param gpuDirect whether its RDMA card can reach device memory
+ * @param onDemandPaging whether its RDMA card can reach managed memory
+ */
+record Capabilities(
+    long host,
+    boolean network,
+    boolean gpu,
+    boolean rdma,
+    boolean gpuDirect,
+    boolean onDemandPaging) {
+  static Capabilities of(long host, int flags) {
+    return new Capabilities(
+        host,
+        (flags & 1) != 0,
+        (flags & 2) != 0,
+        (flags & 4) != 0,
+        (flags & 8) != 0,
+        (flags & 16) != 0);
+  }
+
+  byte flags() {
+    return (byte)
+        ((network ? 1 : 0)
+            | (gpu ? 2 : 0)
+            | (rdma ? 4 : 0)
+            | (gpuDirect ? 8 : 0)
+            | (onDemandPaging ? 16 : 0));
+  }
+
+  boolean reaches(Capabilities other) {
+    return host == other.host || (network && other.network);
+  }
+}
