@@ -1,5 +1,6 @@
 package jcuda;
 
+
 import dev.faro.memory.JCudaLibrary;
 import java.io.IOException;
 import java.util.List;

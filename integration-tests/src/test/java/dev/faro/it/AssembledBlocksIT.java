@@ -1,5 +1,6 @@
 package dev.faro.it;
 
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.faro.it.harness.Application;
@@ -14,10 +15,10 @@ import dev.faro.it.harness.TestGpu;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.RawMemory;
 import dev.faro.memory.Scratch;
-import dev.faro.shuffle.device.AssembledBlocks;
 import dev.faro.shuffle.device.DeviceBlock;
 import dev.faro.shuffle.device.DeviceBlockSerializer;
-import dev.faro.shuffle.device.PoolCopy;
+import dev.faro.shuffle.rapids.PoolCopy;
+import dev.faro.shuffle.records.AssembledBlocks;
 import java.io.UncheckedIOException;
 import java.nio.IntBuffer;
 import java.util.ArrayList;

@@ -9,7 +9,7 @@ import com.nvidia.spark.rapids.GpuSemaphore$;
 import com.nvidia.spark.rapids.jni.GpuSplitAndRetryOOM;
 import com.nvidia.spark.rapids.jni.kudo.KudoGpuSerializer;
 import dev.faro.shuffle.device.DeviceBlock;
-import dev.faro.shuffle.device.PoolCopy;
+import dev.faro.shuffle.rapids.PoolCopy;
 import java.util.List;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.vectorized.ColumnarBatch;

@@ -1,9 +1,10 @@
 package dev.faro.rapids;
 
+
 import com.nvidia.spark.rapids.GpuMetric;
-import dev.faro.shuffle.device.AssembledBlocks;
 import dev.faro.shuffle.device.DeviceBlock;
 import dev.faro.shuffle.device.DeviceBlockSerializer;
+import dev.faro.shuffle.records.AssembledBlocks;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.TaskContext;
 import org.apache.spark.rdd.RDD;

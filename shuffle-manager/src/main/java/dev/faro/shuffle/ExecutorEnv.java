@@ -3,13 +3,19 @@ package dev.faro.shuffle;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.faro.memory.CudaDriver;
+import dev.faro.shuffle.client.BlockSource;
 import dev.faro.shuffle.client.ClientContext;
 import dev.faro.shuffle.client.ExecutorLiveness;
-import dev.faro.shuffle.client.NettyClient;
+import dev.faro.shuffle.client.FetchClock;
+import dev.faro.shuffle.client.Route;
 import dev.faro.shuffle.client.UcxPeers;
+import dev.faro.shuffle.client.source.FileSource;
+import dev.faro.shuffle.client.source.LocalSource;
+import dev.faro.shuffle.client.source.NettyClient;
+import dev.faro.shuffle.client.source.NettySource;
+import dev.faro.shuffle.client.source.UcxSource;
 import dev.faro.shuffle.compat.Cluster;
 import dev.faro.shuffle.config.FaroConf;
-import dev.faro.shuffle.device.DeviceHeap;
 import dev.faro.shuffle.metrics.LogOnce;
 import dev.faro.shuffle.metrics.Monitor;
 import dev.faro.shuffle.protocol.Encryption;
@@ -17,12 +23,15 @@ import dev.faro.shuffle.protocol.ExecutorAddress;
 import dev.faro.shuffle.records.FaroWriter;
 import dev.faro.shuffle.server.UcxServer;
 import dev.faro.shuffle.storage.BlockStore;
+import dev.faro.shuffle.storage.DeviceHeap;
 import dev.faro.shuffle.storage.ShuffleFiles;
 import dev.faro.transport.PeerAddress;
 import dev.faro.transport.Transport;
 import java.io.File;
 import java.nio.file.Path;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -40,15 +49,16 @@ import org.jspecify.annotations.Nullable;
  * the store, and the store before the pools.
  */
 final class ExecutorEnv implements AutoCloseable {
-  private static final int STAGING_THREADS = 8;
+  private static final int COPY_THREADS = 8;
 
-  private final ExecutorService stagers = threads("faro-staging", STAGING_THREADS);
-  private final ExecutorService connectors = Executors.newCachedThreadPool(daemons("faro-fetch"));
+  private final ExecutorService copyThreads = threads("faro-staging", COPY_THREADS);
+  private final ExecutorService connectThreads =
+      Executors.newCachedThreadPool(daemons("faro-fetch"));
   private final @Nullable Transport ucx;
   private final Pools pools;
   private final BlockStore store;
-  private final FaroWriter.Shared writing;
-  private final ClientContext routes;
+  private final FaroWriter.Shared writerContext;
+  private final ClientContext client;
   private final @Nullable DeviceHeap deviceHeap;
 
   ExecutorEnv(FaroConf conf, ShuffleFiles shuffleFiles, LogOnce log, Monitor monitor) {
@@ -73,23 +83,29 @@ final class ExecutorEnv implements AutoCloseable {
             new CompressionPolicy(blockManager, hardware.usesRdma(), log),
             log);
     if (ucx != null) {
-      ucx.serve(new UcxServer(store, pools.staging, stagers));
+      ucx.serve(new UcxServer(store, pools.staging, copyThreads));
     }
     int port = blockManager.blockManagerId().port();
-    writing =
+    writerContext =
         new FaroWriter.Shared(
             conf, store, ExecutorAddress.stamp(self, port, ucx == null ? null : ucx.address()));
-    routes =
+    NettyClient netty = new NettyClient(blockManager, encryption, connectThreads);
+    Map<Route, BlockSource> sources = new EnumMap<>(Route.class);
+    sources.put(Route.LOCAL, new LocalSource(store, pools.receive));
+    sources.put(Route.NETTY, new NettySource(netty, !conf.oldFetchProtocol(), log));
+    sources.put(Route.FILES, new FileSource(netty, log));
+    if (ucx != null) {
+      sources.put(Route.UCX, new UcxSource(ucx, pools.landing, log));
+    }
+    client =
         new ClientContext(
             conf,
             self.executorId(),
-            store,
             pools.receive,
-            pools.landing,
-            ucx,
-            new NettyClient(blockManager, encryption, connectors),
+            sources,
             new UcxPeers(this::reaches, log, conf.networkTimeout().dividedBy(2)),
-            new ExecutorLiveness(id -> Cluster.isRegistered(blockManager, id), System::nanoTime));
+            new ExecutorLiveness(id -> Cluster.isRegistered(blockManager, id), System::nanoTime),
+            FetchClock.SYSTEM);
     deviceHeap = gpu == null ? null : new DeviceHeap(gpu, pools.forDeviceInput, store);
     hardware.announce(gpu);
     monitor.startOnExecutor(hardware.ucxName(), pools.tiers, pools.receive, pools.staging);
@@ -118,23 +134,23 @@ final class ExecutorEnv implements AutoCloseable {
     return store;
   }
 
-  FaroWriter.Shared writing() {
-    return writing;
+  FaroWriter.Shared writerContext() {
+    return writerContext;
   }
 
   @Nullable DeviceHeap deviceHeap() {
     return deviceHeap;
   }
 
-  ClientContext routes() {
-    return routes;
+  ClientContext client() {
+    return client;
   }
 
-  /** Memory that a running task still uses is freed when that task lets go of it. */
+  /** Memory that a running task still uses is freed when that task releases it. */
   @Override
   public void close() {
-    stagers.shutdown();
-    connectors.shutdownNow();
+    copyThreads.shutdown();
+    connectThreads.shutdownNow();
     if (ucx != null) {
       ucx.close();
     }

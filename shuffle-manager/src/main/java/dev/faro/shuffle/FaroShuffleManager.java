@@ -8,8 +8,6 @@ import dev.faro.shuffle.compat.Serializers;
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.config.Setting;
 import dev.faro.shuffle.config.SettingWarnings;
-import dev.faro.shuffle.device.DeviceHeap;
-import dev.faro.shuffle.device.DevicePath;
 import dev.faro.shuffle.fallback.BlockIdReadListener;
 import dev.faro.shuffle.fallback.FallbackPolicy;
 import dev.faro.shuffle.fallback.FallbackPolicy.Reason;
@@ -18,13 +16,13 @@ import dev.faro.shuffle.metrics.LogOnce;
 import dev.faro.shuffle.metrics.Monitor;
 import dev.faro.shuffle.rapids.ExchangeRoutes;
 import dev.faro.shuffle.rapids.GpuReserve;
-import dev.faro.shuffle.records.Decoder;
-import dev.faro.shuffle.records.Encoder;
 import dev.faro.shuffle.records.FaroReader;
 import dev.faro.shuffle.records.FaroWriter;
+import dev.faro.shuffle.records.ShuffleFormat;
 import dev.faro.shuffle.server.FaroResolver;
 import dev.faro.shuffle.server.SparkShuffleFiles;
 import dev.faro.shuffle.storage.BlockStore;
+import dev.faro.shuffle.storage.DeviceHeap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -32,7 +30,6 @@ import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
-import org.apache.spark.serializer.Serializer;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 import org.apache.spark.shuffle.ShuffleHandle;
 import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
@@ -52,12 +49,13 @@ public final class FaroShuffleManager extends SortShuffleManager {
   private final Monitor monitor = new Monitor(log);
   private final Serializers serializers = new Serializers();
   private final BlockIdReadListener blockIdReads = new BlockIdReadListener(log);
+  private final ShuffleFormats formats;
   private final FallbackPolicy fallback;
   private final SettingWarnings settingWarnings;
   private final FaroResolver resolver;
 
   /** Made by the first task that shuffles, so the driver of a cluster never has one. */
-  private volatile @Nullable ExecutorEnv node;
+  private volatile @Nullable ExecutorEnv env;
 
   private volatile boolean stopped;
 
@@ -65,11 +63,12 @@ public final class FaroShuffleManager extends SortShuffleManager {
   public FaroShuffleManager(SparkConf sparkConf) {
     super(sparkConf);
     conf = FaroConf.of(sparkConf);
+    formats = new ShuffleFormats(conf, serializers);
     settingWarnings = new SettingWarnings(sparkConf);
     warn(settingWarnings.ofApplication());
     fallback = new FallbackPolicy(conf, JobSettings::get, SortShuffleManager.class);
     resolver = FaroResolver.around(super.shuffleBlockResolver(), this::store);
-    DeviceHeap.lookIn(() -> conf.memory().wantsGpu() ? node().deviceHeap() : null);
+    DeviceHeap.setManagerHeap(() -> conf.memory().wantsGpu() ? env().deviceHeap() : null);
     ExchangeRoutes.logTo(log);
     GpuReserve.addTo(sparkConf, conf.memory(), log);
   }
@@ -88,7 +87,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
   @Override
   public <K, V, C> ShuffleHandle registerShuffle(
       int shuffleId, ShuffleDependency<K, V, C> dependency) {
-    DevicePath.check(dependency);
+    ShuffleFormats.check(dependency);
     monitor.startOnDriver(dependency);
     SparkContext context = dependency.rdd().context();
     warn(settingWarnings.ofJob(context.getLocalProperties()));
@@ -136,12 +135,9 @@ public final class FaroShuffleManager extends SortShuffleManager {
       return super.getWriter(handle, mapId, context, metrics);
     }
     ShuffleDependency<K, V, Object> dependency = FaroHandle.dependencyOf(handle);
-    Encoder<K, V> encoder =
-        DevicePath.serves(dependency, conf)
-            ? DevicePath.encoder(dependency, mapId)
-            : Encoder.serializing(dependency, serializers.of(dependency), context, conf);
-    monitor.mapStarts(handle.shuffleId(), DevicePath.serves(dependency, conf), context);
-    return new FaroWriter<>(node().writing(), dependency, mapId, encoder, metrics);
+    ShuffleFormat<K, V> format = formats.of(dependency, context, env().store());
+    monitor.mapStarts(handle.shuffleId(), formats.usesDeviceFormat(dependency), context);
+    return new FaroWriter<>(env().writerContext(), dependency, mapId, format, metrics);
   }
 
   @Override
@@ -161,27 +157,22 @@ public final class FaroShuffleManager extends SortShuffleManager {
       MapLocations blocks =
           new MapLocations(
               handle.shuffleId(), partitions, startMap, endMap, startPartition, endPartition);
-      reader = reader(dependency, new ReadTask(node().routes(), blocks, context, metrics));
+      reader =
+          new FaroReader<>(
+              new ReadTask(env().client(), blocks, context, metrics),
+              dependency,
+              serializers.of(dependency),
+              formats.of(dependency, context, env().store()));
     } else {
       reader =
           super.getReader(handle, startMap, endMap, startPartition, endPartition, context, metrics);
       dependency = FaroHandle.dependencyOf(handle);
     }
-    return DevicePath.assembling(dependency, reader, conf.memory(), context);
+    return formats.assembling(dependency, reader, context);
   }
 
-  private <K, C> ShuffleReader<K, C> reader(
-      ShuffleDependency<K, Object, C> dependency, ReadTask task) {
-    Serializer serializer = serializers.of(dependency);
-    Decoder decoder =
-        DevicePath.serves(dependency, conf)
-            ? DevicePath.decoder(dependency)
-            : Decoder.deserializing(dependency, serializer);
-    return new FaroReader<>(task, dependency, serializer, decoder);
-  }
-
-  private ExecutorEnv node() {
-    ExecutorEnv started = node;
+  private ExecutorEnv env() {
+    ExecutorEnv started = env;
     return started == null || stopped ? start() : started;
   }
 
@@ -189,17 +180,17 @@ public final class FaroShuffleManager extends SortShuffleManager {
     if (stopped) {
       throw new IllegalStateException("Faro has been stopped");
     }
-    ExecutorEnv started = node;
+    ExecutorEnv started = env;
     if (started == null) {
       warn(settingWarnings.ofExecutor());
       started = new ExecutorEnv(conf, new SparkShuffleFiles(resolver), log, monitor);
-      node = started;
+      env = started;
     }
     return started;
   }
 
   private @Nullable BlockStore store() {
-    ExecutorEnv started = node;
+    ExecutorEnv started = env;
     return started == null ? null : started.store();
   }
 
@@ -210,7 +201,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
 
   @Override
   public boolean unregisterShuffle(int shuffleId) {
-    ExecutorEnv started = node;
+    ExecutorEnv started = env;
     if (started != null) {
       started.store().remove(shuffleId);
     }
@@ -222,12 +213,12 @@ public final class FaroShuffleManager extends SortShuffleManager {
   @Override
   public synchronized void stop() {
     monitor.close();
-    ExecutorEnv started = node;
+    ExecutorEnv started = env;
     if (started != null && !stopped) {
       started.close();
     }
     stopped = true;
-    DeviceHeap.lookIn(() -> null);
+    DeviceHeap.setManagerHeap(() -> null);
     super.stop();
   }
 }

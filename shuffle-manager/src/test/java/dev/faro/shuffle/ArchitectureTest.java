@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.tngtech.archunit.ArchConfiguration;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.io.IOException;
@@ -36,7 +37,7 @@ class ArchitectureTest {
   @Test
   void packagesUseExactlyWhatTheManualSays() throws IOException {
     Map<String, Set<String>> stated = new TreeMap<>();
-    Pattern.compile("(?m)^\\| `shuffle\\.([a-z]+)` \\|[^|]+\\|([^|]*)\\|$")
+    Pattern.compile("(?m)^\\| `shuffle\\.([a-z.]+)` \\|[^|]+\\|([^|]*)\\|$")
         .matcher(Files.readString(Path.of("../docs/architecture.md")))
         .results()
         .forEach(
@@ -44,10 +45,12 @@ class ArchitectureTest {
                 stated.put(
                     row.group(1),
                     new TreeSet<>(
-                        Stream.of(row.group(2).split("\\W+")).filter(s -> !s.isEmpty()).toList())));
+                        Stream.of(row.group(2).split("[^\\w.]+"))
+                            .filter(s -> !s.isEmpty())
+                            .toList())));
 
     Map<String, Set<String>> real = new TreeMap<>();
-    for (JavaClass type : FARO.that(resideInAnyPackage(SHUFFLE + "*"))) {
+    for (JavaClass type : FARO.that(resideInAnyPackage(SHUFFLE + "*", SHUFFLE + "*.*"))) {
       Set<String> used = real.computeIfAbsent(shortPackage(type), first -> new TreeSet<>());
       type.getDirectDependenciesFromSelf().stream()
           .map(dependency -> dependency.getTargetClass().getBaseComponentType())
@@ -60,12 +63,21 @@ class ArchitectureTest {
   }
 
   private static String shortPackage(JavaClass type) {
-    return type.getPackageName().substring(type.getPackageName().lastIndexOf('.') + 1);
+    return type.getPackageName().substring(SHUFFLE.length());
   }
 
   @Test
   void noPackagesFormACycle() {
     slices().matching("dev.faro.(**)").should().beFreeOfCycles().check(FARO);
+  }
+
+  @Test
+  void deviceHasOnlyItsFourPublicTypes() {
+    assertThat(FARO.that(resideInAnyPackage(SHUFFLE + "device")))
+        .filteredOn(type -> type.getModifiers().contains(JavaModifier.PUBLIC))
+        .extracting(JavaClass::getSimpleName)
+        .containsExactlyInAnyOrder(
+            "DeviceAllocator", "DeviceBlock", "DeviceBlockSerializer", "DeviceShuffle");
   }
 
   @Test

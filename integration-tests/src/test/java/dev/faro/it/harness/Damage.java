@@ -3,7 +3,7 @@ package dev.faro.it.harness;
 import dev.faro.memory.RawMemory;
 import dev.faro.shuffle.protocol.Frame;
 import dev.faro.shuffle.storage.BlockStore;
-import dev.faro.shuffle.storage.Selection;
+import dev.faro.shuffle.storage.ReadLease;
 import dev.faro.shuffle.storage.StoredShuffle;
 import java.io.File;
 import java.io.IOException;
@@ -33,19 +33,19 @@ public final class Damage {
       return false;
     }
     BlockStore store = (BlockStore) FieldUtils.readField(node, "store", true);
-    try (Selection all = new Selection(Integer.MAX_VALUE)) {
+    try (ReadLease all = new ReadLease(Integer.MAX_VALUE)) {
       for (int id : shuffleIds) {
         StoredShuffle shuffle = store.read(id);
         for (long mapId : shuffle.mapIds()) {
           shuffle.select(mapId, 0, Integer.MAX_VALUE, false, all);
         }
       }
-      List<Selection.Part> parts =
+      List<ReadLease.Part> parts =
           all.parts().stream().filter(part -> part.hostAddress() != 0).toList();
       if (parts.isEmpty()) {
         return false;
       }
-      Selection.Part part = parts.get(random.nextInt(parts.size()));
+      ReadLease.Part part = parts.get(random.nextInt(parts.size()));
       long piece = part.hostAddress();
       int at = reseal ? Frame.length(piece) - 100 : random.nextInt(part.length());
       ByteBuffer bytes = RawMemory.view(piece, part.length());

@@ -1,21 +1,20 @@
 package dev.faro.shuffle.client;
 
+import java.time.Duration;
 import org.apache.spark.storage.BlockManagerId;
 
 /**
- * One try at reading from an owner, as {@link Failover} chose it.
+ * One try at fetching from an executor, as {@link Failover} chose it.
  *
- * @param map the first that is asked for
- * @param source where that map is now: at the owner, or where Spark has migrated it
- * @param afterUcx whether UCX has already used up some of the reader's patience
+ * @param executor the executor that the driver listed for the maps
+ * @param location where the maps are now: at that executor, or where Spark has migrated them
+ * @param mapId the first map that is asked for
+ * @param partitions how many the shuffle has, which determines the layout of its files
  */
-record Attempt(
-    RemoteExecutor owner, PendingRange map, Route route, BlockManagerId source, boolean afterUcx) {
-  /** The first three lead to the owner's store. */
-  enum Route {
-    LOCAL,
-    UCX,
-    SPARK,
-    FILES
-  }
-}
+public record Attempt(
+    RemoteExecutor executor,
+    BlockManagerId location,
+    long mapId,
+    int partitions,
+    Route route,
+    Duration timeout) {}

@@ -1,36 +1,36 @@
 package dev.faro.shuffle.client;
 
-import dev.faro.shuffle.client.Attempt.Route;
 import dev.faro.shuffle.compat.Cluster;
 import dev.faro.shuffle.config.FaroConf;
+import dev.faro.shuffle.protocol.CorruptBlockException;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import org.apache.spark.storage.BlockManagerId;
 
 /**
- * Chooses one reader's route to each map: UCX, then Spark's transport, then the map's files where
- * Spark keeps any. Only the consuming thread may call it.
+ * Chooses one reader's route to each map: UCX, then Spark's transport, then the map's shuffle files
+ * if Spark keeps any. Only the consuming thread may call.
  *
  * <ul>
- *   <li>Each failure that it recovers from uses something up, so a reader cannot go round for ever.
- *   <li>An owner is given up early only if its maps can be had elsewhere. The driver also drops
- *       executors that are alive, after any fetch failure.
+ *   <li>Each failure that it recovers from rules out a route or uses up a retry, so a reader cannot
+ *       retry for ever.
+ *   <li>It gives up early on an executor only if the maps can be read elsewhere, because the driver
+ *       also drops live executors after a fetch failure.
  * </ul>
  */
 final class Failover {
   private static final int MAX_MEMORY_RETRIES = 100;
 
+  private final ClientContext client;
   private final FaroConf conf;
-  private final String executorId;
-  private final UcxPeers peers;
-  private final ExecutorLiveness liveness;
+  private final int partitions;
   private final Tracker tracker;
-
   private final Set<RemoteExecutor> ucxFailed = new HashSet<>();
   private final Set<RemoteExecutor> storeFailed = new HashSet<>();
-  private final Set<RemoteExecutor> sentDamagedBytes = new HashSet<>();
+  private final Set<RemoteExecutor> sentCorruptBytes = new HashSet<>();
 
   /** Nothing migrates from an executor that has left, so one look-up for each is enough. */
   private final Set<BlockManagerId> lookedUp = new HashSet<>();
@@ -38,121 +38,127 @@ final class Failover {
   private Map<Long, BlockManagerId> latestLocations = Map.of();
   private int memoryRetries;
 
-  /** What Spark knows of the reader's maps. */
+  /** Where Spark says that the reader's maps are. */
   interface Tracker {
     /** By map id, from this executor's cache if it has one. */
     Map<Long, BlockManagerId> locations();
 
-    /** Drops that cache, since the driver tells no executor when it has moved a map. */
+    /** Drops that cache, since the driver does not tell executors when it has moved a map. */
     void forget();
   }
 
-  Failover(
-      FaroConf conf,
-      String executorId,
-      UcxPeers peers,
-      ExecutorLiveness liveness,
-      Tracker tracker) {
-    this.conf = conf;
-    this.executorId = executorId;
-    this.peers = peers;
-    this.liveness = liveness;
+  Failover(ClientContext client, int partitions, Tracker tracker) {
+    this.client = client;
+    this.conf = client.conf();
+    this.partitions = partitions;
     this.tracker = tracker;
   }
 
-  Attempt next(RemoteExecutor owner, PendingRange map) {
-    BlockManagerId source = locationOf(owner, map);
-    return new Attempt(owner, map, route(owner, source), source, ucxFailed.contains(owner));
+  Attempt next(RemoteExecutor executor, long mapId) {
+    BlockManagerId location = locationOf(executor, mapId);
+    Route route = route(executor, location);
+    Duration timeout =
+        switch (route) {
+          case UCX -> conf.timeouts().ucx();
+          case NETTY -> conf.timeouts().sparkTransport(ucxFailed.contains(executor));
+          case LOCAL, FILES -> conf.timeouts().files();
+        };
+    return new Attempt(executor, location, mapId, partitions, route, timeout);
   }
 
-  private Route route(RemoteExecutor owner, BlockManagerId source) {
-    if (owner.card == null || !source.equals(owner.location) || storeFailed.contains(owner)) {
+  private Route route(RemoteExecutor executor, BlockManagerId location) {
+    if (executor.address() == null
+        || !location.equals(executor.location())
+        || storeFailed.contains(executor)) {
       return Route.FILES;
     }
-    if (owner.is(executorId)) {
+    if (executor.id().equals(client.executorId())) {
       return Route.LOCAL;
     }
-    if (conf.shuffleService() && liveness.isKnownLost(source.executorId())) {
+    if (conf.shuffleService() && client.liveness().isKnownLost(executor.id())) {
       return Route.FILES;
     }
-    return !ucxFailed.contains(owner) && peers.takesUcx(owner) ? Route.UCX : Route.SPARK;
+    return !ucxFailed.contains(executor) && client.peers().usesUcx(executor)
+        ? Route.UCX
+        : Route.NETTY;
   }
 
-  BlockManagerId locationOf(RemoteExecutor owner, PendingRange map) {
+  BlockManagerId locationOf(RemoteExecutor executor, long mapId) {
     return latestLocations.isEmpty()
-        ? owner.location
-        : latestLocations.getOrDefault(map.slice().mapId(), owner.location);
+        ? executor.location()
+        : latestLocations.getOrDefault(mapId, executor.location());
   }
 
-  /** Takes note of a failure, and returns whether there is anything left to try. */
+  /** Records a failure, and returns whether there is anything left to try. */
   boolean recovers(Attempt failed, IOException cause) {
-    RemoteExecutor owner = failed.owner();
-    if (cause instanceof FrameVerifier.Missing missing) {
-      return findsFiles(failed, missing.of);
+    RemoteExecutor executor = failed.executor();
+    if (cause instanceof MissingBlockException missing) {
+      return findsFiles(failed, missing.range.range().mapId());
     }
     if (failed.route() == Route.UCX) {
-      ucxFailed.add(owner);
+      ucxFailed.add(executor);
       if (!isServedElsewhere(failed, false)) {
-        peers.avoid(owner, cause);
+        client.peers().avoid(executor, cause);
       }
       return true;
     }
     return (isLackOfNettyMemory(cause) && memoryRetries++ < MAX_MEMORY_RETRIES)
-        || (cause instanceof FrameVerifier.Damaged && sentDamagedBytes.add(owner))
-        || findsFiles(failed, failed.map());
+        || (cause instanceof CorruptBlockException && sentCorruptBytes.add(executor))
+        || findsFiles(failed, failed.mapId());
   }
 
   static boolean isLackOfNettyMemory(IOException cause) {
     return cause.getCause() instanceof OutOfMemoryError;
   }
 
-  /** For an attempt that is stalled. A host that is gone sends no refusal. */
-  boolean isNotWorthWaitingFor(Attempt silent) {
-    return isServedElsewhere(silent, true);
+  /** For an attempt that has stalled. A host that is gone sends no refusal. */
+  boolean isNotWorthWaitingFor(Attempt stalled) {
+    return isServedElsewhere(stalled, true);
   }
 
-  private boolean isServedElsewhere(Attempt attempt, boolean onlySilent) {
-    boolean byService = isServiceLeft(attempt);
-    String id = attempt.source().executorId();
+  private boolean isServedElsewhere(Attempt attempt, boolean onlyStalled) {
+    boolean byService = canTryService(attempt);
+    String id = attempt.location().executorId();
     if (!(byService || conf.migration()) || id.equals(Cluster.FALLBACK_STORAGE)) {
       return false;
     }
-    if (!(onlySilent ? liveness.isLostRateLimited(id) : liveness.isLost(id))) {
+    ExecutorLiveness liveness = client.liveness();
+    if (!(onlyStalled ? liveness.isLostRateLimited(id) : liveness.isLost(id))) {
       return false;
     }
-    if (conf.migration() && lookedUp.add(attempt.source())) {
-      lookUp(attempt, attempt.map());
+    if (conf.migration() && lookedUp.add(attempt.location())) {
+      lookUp(attempt, attempt.mapId());
     }
-    return byService || hasMoved(attempt, attempt.map());
+    return byService || hasMoved(attempt, attempt.mapId());
   }
 
-  private boolean findsFiles(Attempt failed, PendingRange map) {
+  private boolean findsFiles(Attempt failed, long mapId) {
     if (conf.migration()) {
-      lookUp(failed, map);
+      lookUp(failed, mapId);
     }
-    boolean byService = isServiceLeft(failed);
+    boolean byService = canTryService(failed);
     if (byService) {
-      storeFailed.add(failed.owner());
+      storeFailed.add(failed.executor());
     }
-    return byService || hasMoved(failed, map);
+    return byService || hasMoved(failed, mapId);
   }
 
-  private boolean isServiceLeft(Attempt attempt) {
+  private boolean canTryService(Attempt attempt) {
     return conf.shuffleService() && attempt.route() != Route.FILES;
   }
 
-  /** Another task may have asked the driver already. */
-  private void lookUp(Attempt attempt, PendingRange map) {
-    if (!hasMoved(attempt, map)) {
+  /** Tries the cache first, since another task may have asked the driver already. */
+  private void lookUp(Attempt attempt, long mapId) {
+    if (!hasMoved(attempt, mapId)) {
       latestLocations = tracker.locations();
     }
-    if (!hasMoved(attempt, map)) {
+    if (!hasMoved(attempt, mapId)) {
       tracker.forget();
       latestLocations = tracker.locations();
     }
   }
 
-  private boolean hasMoved(Attempt attempt, PendingRange map) {
-    return !locationOf(attempt.owner(), map).equals(attempt.source());
+  private boolean hasMoved(Attempt attempt, long mapId) {
+    return !locationOf(attempt.executor(), mapId).equals(attempt.location());
   }
 }

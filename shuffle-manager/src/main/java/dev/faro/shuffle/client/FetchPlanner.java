@@ -3,24 +3,26 @@ package dev.faro.shuffle.client;
 import dev.faro.memory.Extent;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.Pool;
-import dev.faro.shuffle.client.Attempt.Route;
+import dev.faro.memory.Target;
+import dev.faro.shuffle.protocol.BlockRange;
+import dev.faro.shuffle.protocol.FetchRequest;
+import dev.faro.shuffle.protocol.Frame;
 import dev.faro.shuffle.protocol.NettyRequest;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses the contents and the size of an owner's next window. */
-final class FetchPlanner {
+/** Chooses the ranges and the receive buffer of an executor's next fetch, and starts it. */
+public final class FetchPlanner {
   /** A reader has at most one buffer past the pool's cap. Spark's transport needs this much. */
-  static final int MAX_PAST_CAP_BYTES = NettyRequest.PARTIAL_LIMIT_BYTES;
+  public static final int MAX_PAST_CAP_BYTES = NettyRequest.PARTIAL_BLOCK_BYTES;
 
   private final ReadTask task;
-  private final ClientContext routes;
-  private final int shuffleId;
+  private final ClientContext client;
 
-  /** How soon the reader needs a window, which decides where its buffer may come from. */
+  /** How soon the reader needs a fetch, which decides where its buffer may come from. */
   enum Need {
-    /** Read-ahead, which leaves room in the pool for the windows that readers need next. */
+    /** Read-ahead, which leaves room in the pool for the fetches that readers need next. */
     LATER,
     /** The rest of the block that is being read, which may take any room in the pool. */
     NEXT,
@@ -28,112 +30,161 @@ final class FetchPlanner {
     NOW
   }
 
-  /** The most that a window may hold. */
-  record Limits(int bytes, int slices) {}
+  /** The most that a fetch may ask for. */
+  record Limits(int bytes, int ranges) {}
 
   FetchPlanner(ReadTask task) {
     this.task = task;
-    this.routes = task.routes;
-    this.shuffleId = task.shuffleId;
+    this.client = task.client;
   }
 
   /**
-   * Takes a window's worth from an owner that has some left. The caller must close it. Returns null
-   * if there is no room, unless the window is needed now.
+   * Starts a fetch from a queue that is not empty. The caller must close it. Returns null if there
+   * is no room for a buffer, unless the fetch is needed now.
    */
-  @Nullable Fetch plan(RemoteExecutor owner, Need need, Limits limits) throws MemoryException {
-    Attempt attempt = task.failover.next(owner, owner.unasked.element());
-    Fetch window = plan(attempt, need == Need.NOW ? Need.NEXT : need, limits);
-    return window == null && need == Need.NOW
-        ? plan(attempt, need, new Limits(Math.min(limits.bytes, MAX_PAST_CAP_BYTES), limits.slices))
-        : window;
+  @Nullable ActiveFetch start(RangeQueue queue, Need need, Limits limits) throws MemoryException {
+    Attempt attempt = task.failover.next(queue.executor, queue.ranges.element().range().mapId());
+    ActiveFetch fetch = start(queue, attempt, need == Need.NOW ? Need.NEXT : need, limits);
+    if (fetch != null || need != Need.NOW) {
+      return fetch;
+    }
+    Limits smaller = new Limits(Math.min(limits.bytes, MAX_PAST_CAP_BYTES), limits.ranges);
+    return start(queue, attempt, need, smaller);
   }
 
-  private @Nullable Fetch plan(Attempt attempt, Need need, Limits limits) throws MemoryException {
-    if (attempt.route() == Route.SPARK) {
-      return overSpark(attempt, need, limits);
+  private @Nullable ActiveFetch start(RangeQueue queue, Attempt attempt, Need need, Limits limits)
+      throws MemoryException {
+    boolean deviceBytes = queue.ranges.element() instanceof PendingRange.Bytes;
+    if (deviceBytes && queue.triesDirect && client.source(attempt.route()).writesToGpu()) {
+      return direct(queue, attempt);
     }
-    RemoteExecutor owner = attempt.owner();
-    List<PendingRange> asked = new ArrayList<>();
-    long guess = 0;
-    while (guess < limits.bytes && asked.size() < limits.slices && hasMore(attempt)) {
-      guess += owner.unasked.element().guessBytes();
-      asked.add(owner.unasked.remove());
+    if (attempt.route() == Route.NETTY) {
+      return overNetty(queue, attempt, need, limits);
     }
+    // Files hold device bytes in whole pages, and answer one such range at a time.
+    boolean paged = deviceBytes && attempt.route() == Route.FILES;
+    List<PendingRange> ranges =
+        paged ? List.of(queue.take(Long.MAX_VALUE)) : take(queue, attempt, limits);
     if (attempt.route() == Route.LOCAL) {
-      return new LocalWindow(routes, shuffleId, attempt, asked, limits.bytes);
+      FetchRequest request = request(ranges, limits.bytes, false);
+      return new ActiveFetch(client, queue, attempt, ranges, request, List.of(), null);
     }
-    Extent buffer = allocate(Math.min(guess, limits.bytes), need, owner, asked);
+    long bytes = paged ? 2L * Frame.MAX_BYTES : 0;
+    for (PendingRange range : ranges) {
+      bytes += range.estimatedBytes();
+    }
+    Extent buffer = allocate(Math.min(bytes, limits.bytes), need);
     if (buffer == null) {
+      queue.putBack(ranges);
       return null;
     }
-    return attempt.route() == Route.FILES
-        ? new FiledWindow(task, attempt, asked, buffer)
-        : new UcxWindow(routes, shuffleId, attempt, asked, buffer);
+    FetchRequest request = request(ranges, buffer.length(), false);
+    List<Target> into = List.of(Target.of(buffer));
+    return new ActiveFetch(client, queue, attempt, ranges, request, into, buffer);
   }
 
-  /** A window's maps all lie in one place. */
-  private boolean hasMore(Attempt attempt) {
-    PendingRange next = attempt.owner().unasked.peek();
-    return next != null && task.failover.locationOf(attempt.owner(), next).equals(attempt.source());
+  private ActiveFetch direct(RangeQueue queue, Attempt attempt) {
+    Limits limits = new Limits(FetchRequest.MAX_DIRECT_BYTES, FetchRequest.MAX_RANGES);
+    List<PendingRange> ranges = take(queue, attempt, limits);
+    List<Target> into = ranges.stream().map(each -> ((PendingRange.Bytes) each).target()).toList();
+    FetchRequest request = request(ranges, limits.bytes, true);
+    return new ActiveFetch(client, queue, attempt, ranges, request, into, null);
+  }
+
+  private List<PendingRange> take(RangeQueue queue, Attempt attempt, Limits limits) {
+    List<PendingRange> ranges = new ArrayList<>();
+    long bytes = 0;
+    while (bytes < limits.bytes && ranges.size() < limits.ranges && hasMore(queue, attempt)) {
+      PendingRange next = queue.take(limits.bytes - bytes);
+      ranges.add(next);
+      bytes += next.estimatedBytes();
+    }
+    return ranges;
+  }
+
+  /** All maps of one fetch must be at one location. */
+  private boolean hasMore(RangeQueue queue, Attempt attempt) {
+    PendingRange next = queue.ranges.peek();
+    return next != null
+        && task.failover
+            .locationOf(queue.executor, next.range().mapId())
+            .equals(attempt.location());
   }
 
   /**
-   * Each slice is answered on its own there, so one that may end within a block travels alone: the
-   * rest of that block has to be read next.
+   * Spark's transport answers each range separately, so each has its own limit and its own part of
+   * the buffer. A range that may end within a block is fetched alone, because the rest of that
+   * block has to be read next.
    */
-  private @Nullable Fetch overSpark(Attempt attempt, Need need, Limits limits)
-      throws MemoryException {
-    RemoteExecutor owner = attempt.owner();
-    List<PendingRange> asked = new ArrayList<>();
-    List<NettyRequest> requests = new ArrayList<>();
+  private @Nullable ActiveFetch overNetty(
+      RangeQueue queue, Attempt attempt, Need need, Limits limits) throws MemoryException {
+    List<PendingRange> ranges = new ArrayList<>();
+    List<Long> rangeLimits = new ArrayList<>();
     long bytes = 0;
-    while (asked.size() < limits.slices && hasMore(attempt)) {
-      PendingRange next = owner.unasked.element();
-      boolean alone = next.isWithinBlock() || next.guessBytes() > limits.bytes / 2;
-      NettyRequest request =
-          alone
-              ? NettyRequest.ofAnyPart(shuffleId, next.slice())
-              : NettyRequest.ofWholeBlocks(shuffleId, next.slice(), (int) next.guessBytes());
-      if (!asked.isEmpty() && (alone || bytes + request.limitBytes() > limits.bytes)) {
+    while (bytes < limits.bytes && ranges.size() < limits.ranges && hasMore(queue, attempt)) {
+      PendingRange next =
+          queue.take(Math.min(NettyRequest.MAX_BYTE_RANGE_BYTES, limits.bytes - bytes));
+      long limit = nettyLimit(next, limits);
+      boolean alone = limit == NettyRequest.PARTIAL_BLOCK_BYTES;
+      if (!ranges.isEmpty() && (alone || bytes + limit > limits.bytes)) {
+        queue.ranges.addFirst(next);
         break;
       }
-      asked.add(owner.unasked.remove());
-      requests.add(request);
-      bytes += request.limitBytes();
+      ranges.add(next);
+      rangeLimits.add(limit);
+      bytes += limit;
       if (alone) {
         break;
       }
     }
-    Extent buffer = allocate(bytes, need, owner, asked);
-    return buffer == null ? null : new SparkWindow(routes, attempt, asked, requests, buffer);
+    Extent buffer = allocate(bytes, need);
+    if (buffer == null) {
+      queue.putBack(ranges);
+      return null;
+    }
+    List<Target> into = new ArrayList<>();
+    long offset = 0;
+    for (long limit : rangeLimits) {
+      into.add(Target.of(buffer).part(offset, limit));
+      offset += limit;
+    }
+    FetchRequest request = request(ranges, buffer.length(), false);
+    return new ActiveFetch(client, queue, attempt, ranges, request, into, buffer);
+  }
+
+  /** See {@link NettyRequest#maxBytes}. */
+  private static long nettyLimit(PendingRange range, Limits limits) {
+    if (range instanceof PendingRange.Bytes) {
+      return range.estimatedBytes();
+    }
+    int unit = NettyRequest.LIMIT_UNIT_BYTES;
+    long rounded = (range.estimatedBytes() + unit - 1) / unit * unit;
+    return range.isWithinBlock() || rounded >= limits.bytes / 2
+        ? NettyRequest.PARTIAL_BLOCK_BYTES
+        : rounded;
+  }
+
+  private FetchRequest request(List<PendingRange> ranges, long maxBytes, boolean direct) {
+    List<BlockRange> requested = ranges.stream().map(PendingRange::range).toList();
+    return new FetchRequest(task.shuffleId, (int) maxBytes, requested, direct);
   }
 
   /** Sizes are powers of two, which keeps the pool from fragmenting. */
-  private @Nullable Extent allocate(
-      long bytes, Need need, RemoteExecutor owner, List<PendingRange> asked)
-      throws MemoryException {
-    long size = Long.highestOneBit(2 * Math.max(ClientContext.MIN_WINDOW_BYTES, bytes) - 1);
-    Pool pool = routes.receivePool();
-    Extent buffer =
-        switch (need) {
-          case LATER -> pool.usedBytes() + size <= readAheadBytes() ? pool.tryAllocate(size) : null;
-          case NEXT -> pool.tryAllocate(size);
-          case NOW -> pool.allocatePastCap(size);
-        };
-    if (buffer == null) {
-      owner.putBack(asked);
-    }
-    return buffer;
+  private @Nullable Extent allocate(long bytes, Need need) throws MemoryException {
+    long size = Long.highestOneBit(2 * Math.max(ClientContext.MIN_FETCH_BYTES, bytes) - 1);
+    Pool pool = client.receivePool();
+    return switch (need) {
+      case LATER -> pool.usedBytes() + size <= readAheadBytes() ? pool.tryAllocate(size) : null;
+      case NEXT -> pool.tryAllocate(size);
+      case NOW -> pool.allocatePastCap(size);
+    };
   }
 
-  /** How far read-ahead may fill the pool: all of it but one window of each reader's share. */
+  /** How far read-ahead may fill the pool: all of it but one fetch of each reader's share. */
   private long readAheadBytes() {
-    long windowsPerShare =
-        Math.max(
-            ClientContext.WINDOWS_PER_READER,
-            routes.conf().memory().readerBytes() / routes.windowBytes());
-    long cap = routes.receivePool().capBytes();
-    return cap - cap / windowsPerShare;
+    long fetchesPerShare =
+        Math.max(ClientContext.FETCHES_PER_READER, task.budgetBytes() / client.fetchBytes());
+    long cap = client.receivePool().capBytes();
+    return cap - cap / fetchesPerShare;
   }
 }

@@ -2,10 +2,13 @@ package dev.faro.shuffle.client;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.faro.memory.CudaDriver;
 import dev.faro.memory.MemoryException;
+import dev.faro.memory.Target;
 import dev.faro.shuffle.client.FetchPlanner.Limits;
 import dev.faro.shuffle.client.FetchPlanner.Need;
 import dev.faro.shuffle.compat.SparkShims;
+import dev.faro.shuffle.protocol.ByteRange;
 import dev.faro.shuffle.protocol.FetchRequest;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -16,151 +19,174 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Brings one reader's windows, from all its owners at once, and hands them over as they arrive. It
- * is not thread-safe. Only the thread that consumes the records may fetch; under a lock that the
- * consumer holds too, any thread may suspend, check or close it.
+ * Keeps a reader's fetches in flight, from all executors at once, and delivers them as they arrive.
+ * It fetches either the frames of the reader's blocks or a batch of device bytes.
  *
  * <ul>
- *   <li>A window is handed over only after {@link FrameVerifier}. If it fails, the same slices are
- *       asked for again for as long as {@link Failover} finds a way.
- *   <li>Bytes that are read in place are checked again afterwards. They lie in the store, and a
+ *   <li>A fetch is delivered only after {@link FetchVerifier} has passed it. If it fails, the same
+ *       ranges are requested again for as long as {@link Failover} finds a route.
+ *   <li>Frames that are read in place are verified again afterwards. They lie in the store, and a
  *       reader may pause on them for any time.
- *   <li>After a window that ends within a block comes the one that continues it.
- *   <li>It never waits for memory. Reading ahead stops when there is none, and the window that it
- *       needs next is allocated regardless, once the last has been freed.
- *   <li>A call that throws may have lost slices, so every later fetch repeats its failure.
+ *   <li>After a fetch that ends within a block comes the one that continues that block.
+ *   <li>It never waits for memory. Read-ahead stops when there is none, and the buffer that the
+ *       reader needs next is allocated regardless, once the last has been freed.
+ *   <li>A call that throws may have lost ranges, so every later call repeats its failure.
  * </ul>
+ *
+ * <p>Not thread-safe. Only the thread that consumes the records may fetch. Any thread may suspend,
+ * check or close it, under a lock that the consumer holds too.
  */
 public final class FetchScheduler implements AutoCloseable {
   private static final String CHANGED = "a block changed in memory while it was being read";
 
-  /** A reader that was suspended may soon be again, so it starts with small windows, one by one. */
-  private static final int SMALL_WINDOWS_AFTER_SUSPENSION = 4;
+  /** A reader that was suspended may soon be again, so it starts with small fetches, one by one. */
+  private static final int SMALL_FETCHES_AFTER_SUSPENSION = 4;
 
-  private final ClientContext routes;
   private final ReadTask task;
   private final FetchPlanner planner;
+  private final @Nullable CudaDriver gpu;
   private final Semaphore arrivals = new Semaphore(0);
 
-  /** The remote owners with slices left to ask for, in turn. */
-  private final Set<RemoteExecutor> peers = new LinkedHashSet<>();
+  /** The queues that are not empty. Those of other executors take turns. */
+  private final Set<RangeQueue> remoteQueues = new LinkedHashSet<>();
 
-  private final Set<RemoteExecutor> local = new LinkedHashSet<>();
-  private final List<Transfer> ahead = new ArrayList<>();
+  private final Set<RangeQueue> localQueues = new LinkedHashSet<>();
 
-  /** The owner whose first slice has to be read next, because a block is half delivered. */
-  private @Nullable RemoteExecutor continuesAt;
+  /** Fetches that may be delivered in any order. */
+  private final List<ActiveFetch> ahead = new ArrayList<>();
 
-  /** The window that has to be read next, once it has started. */
-  private @Nullable Transfer upNext;
+  /** The queue whose first range has to be read next, because a block is half delivered. */
+  private @Nullable RangeQueue continuesAt;
 
-  private @Nullable Fetch current;
-  private List<Fetch.Chunk> delivered = List.of();
+  /** The fetch that has to be delivered next, once it has started. */
+  private @Nullable ActiveFetch upNext;
+
+  /** The fetch that was delivered last, and its frames. */
+  private @Nullable ActiveFetch current;
+
+  private List<FetchResult.Chunk> delivered = List.of();
   private @Nullable ResumePoint resumePoint;
-  private int smallWindowsLeft;
+  private int smallFetchesLeft;
   private @Nullable Throwable failure;
 
-  private record Transfer(Fetch window, CompletableFuture<?> done) {}
+  /** Device bytes to fetch, and the GPU memory for them. */
+  public record ByteRead(ByteRange range, Target target) {}
 
-  /** Lists the blocks, and fetches nothing yet. */
-  public static FetchScheduler of(ReadTask task) {
-    return new FetchScheduler(task, task.owners(Long.MAX_VALUE));
+  /**
+   * Lists the task's blocks, and fetches nothing yet.
+   *
+   * @param maxBlockEstimate limits listed sizes, for blocks whose sizes count more than frames
+   */
+  public static FetchScheduler ofFrames(ReadTask task, long maxBlockEstimate) {
+    boolean mergesBlocks = !task.client.conf().oldFetchProtocol();
+    List<RangeQueue> queues = task.locations.list(mergesBlocks, maxBlockEstimate);
+    // Otherwise every reducer would start with the same executor.
+    Collections.shuffle(queues);
+    return new FetchScheduler(task, queues, null);
   }
 
-  FetchScheduler(ReadTask task, List<RemoteExecutor> owners) {
+  /** For device bytes whose maps are all on one executor. It fetches nothing yet. */
+  public static FetchScheduler ofBytes(MapOrigins origins, List<ByteRead> reads, CudaDriver gpu) {
+    RangeQueue queue = new RangeQueue(origins.of(reads.get(0).range.mapId()).executor());
+    for (ByteRead read : reads) {
+      MapOrigins.Origin map = origins.of(read.range.mapId());
+      queue.ranges.add(
+          new PendingRange.Bytes(read.range, map.mapIndex(), map.partition(), read.target));
+    }
+    return new FetchScheduler(origins.task, List.of(queue), gpu);
+  }
+
+  FetchScheduler(ReadTask task, List<RangeQueue> queues, @Nullable CudaDriver gpu) {
     this.task = task;
-    this.routes = task.routes;
     this.planner = new FetchPlanner(task);
-    // Else every reducer would start with the same owner.
-    Collections.shuffle(owners);
-    owners.forEach(this::enqueue);
+    this.gpu = gpu;
+    queues.forEach(this::enqueue);
   }
 
   public ReadTask task() {
     return task;
   }
 
-  private void enqueue(RemoteExecutor owner) {
-    if (!owner.unasked.isEmpty()) {
-      (task.isLocal(owner) ? local : peers).add(owner);
+  /** Returns where its maps are. Call this before it has fetched anything. */
+  public MapOrigins origins() {
+    MapOrigins origins = new MapOrigins(task);
+    localQueues.forEach(origins::add);
+    remoteQueues.forEach(origins::add);
+    return origins;
+  }
+
+  private void enqueue(RangeQueue queue) {
+    if (!queue.ranges.isEmpty()) {
+      (task.isLocal(queue.executor) ? localQueues : remoteQueues).add(queue);
     }
   }
 
   /**
-   * Starts transfers before the first record is wanted. They take only half of the reader's share
-   * of memory, because a task may open a second reader and consume that one first.
+   * Starts fetches before the first record is wanted. They take only half of the reader's budget,
+   * because a task may open a second reader and consume that one first.
    */
   public void readAhead() {
     repeatFailure();
     try {
-      readAhead(routes.conf().memory().readerBytes() / 2);
+      readAhead(task.budgetBytes() / 2);
     } catch (Throwable e) {
       failure = e;
       throw e;
     }
   }
 
-  private void readAhead(long shareBytes) {
-    // A block's next window must not end up among those that are delivered in any order.
-    if (smallWindowsLeft > 0 || (continuesAt != null && upNext == null)) {
+  private void readAhead(long budgetBytes) {
+    // The rest of a block must not end up among the fetches that are delivered in any order.
+    if (smallFetchesLeft > 0 || (continuesAt != null && upNext == null)) {
       return;
     }
-    long room = shareBytes - (current == null ? 0 : current.bytes);
-    for (Transfer transfer : ahead) {
-      room -= transfer.window.bytes;
+    long room = budgetBytes - (current == null ? 0 : current.budgetBytes());
+    for (ActiveFetch fetch : ahead) {
+      room -= fetch.budgetBytes();
     }
-    while (room >= routes.windowBytes() || (ahead.isEmpty() && upNext == null)) {
-      Transfer transfer = startNext(peers, Need.LATER);
-      if (transfer == null) {
+    while (room >= task.client.fetchBytes() || (ahead.isEmpty() && upNext == null)) {
+      ActiveFetch fetch = startNext(remoteQueues, Need.LATER);
+      if (fetch == null) {
         return;
       }
-      ahead.add(transfer);
-      room -= transfer.window.bytes;
+      ahead.add(fetch);
+      room -= fetch.budgetBytes();
     }
   }
 
-  private @Nullable Transfer startNext(Set<RemoteExecutor> owners, Need need) {
-    while (!owners.isEmpty()) {
-      RemoteExecutor owner = owners.iterator().next();
-      owners.remove(owner);
-      if (!owner.unasked.isEmpty()) {
-        Transfer transfer = start(owner, need);
-        enqueue(owner);
-        return transfer;
+  private @Nullable ActiveFetch startNext(Set<RangeQueue> queues, Need need) {
+    while (!queues.isEmpty()) {
+      RangeQueue queue = queues.iterator().next();
+      queues.remove(queue);
+      if (!queue.ranges.isEmpty()) {
+        ActiveFetch fetch = start(queue, need);
+        enqueue(queue);
+        return fetch;
       }
     }
     return null;
   }
 
-  private @Nullable Transfer start(RemoteExecutor owner, Need need) {
+  private @Nullable ActiveFetch start(RangeQueue queue, Need need) {
     Limits limits =
         new Limits(
-            smallWindowsLeft > 0 ? ClientContext.MIN_WINDOW_BYTES : routes.windowBytes(),
-            resumePoint == null ? FetchRequest.MAX_SLICES : 1);
-    Fetch window;
+            smallFetchesLeft > 0 ? ClientContext.MIN_FETCH_BYTES : task.client.fetchBytes(),
+            resumePoint == null ? FetchRequest.MAX_RANGES : 1);
     try {
-      window = planner.plan(owner, need, limits);
+      ActiveFetch fetch = planner.start(queue, need, limits);
+      if (fetch != null) {
+        var unused = fetch.arrival().whenComplete((result, error) -> arrivals.release());
+      }
+      return fetch;
     } catch (MemoryException e) {
       throw new UncheckedIOException("Faro cannot allocate a receive buffer: " + e.getMessage(), e);
     }
-    if (window == null) {
-      return null;
-    }
-    try {
-      CompletableFuture<?> done = window.start();
-      var unused = done.whenComplete((result, error) -> arrivals.release());
-      return new Transfer(window, done);
-    } catch (RuntimeException e) {
-      window.close();
-      throw e;
-    }
   }
 
-  /** Returns the next window's frames, which are valid until the next call, or null at the end. */
+  /** Returns the next fetch's frames, which are valid until the next call, or null at the end. */
   public @Nullable FrameIterator next() {
     repeatFailure();
     try {
@@ -168,6 +194,13 @@ public final class FetchScheduler implements AutoCloseable {
     } catch (Throwable e) {
       failure = e;
       throw e;
+    }
+  }
+
+  /** Returns when all device bytes are in their targets. */
+  public void awaitAll() {
+    while (next() != null) {
+      // Each call has copied one fetch to its targets.
     }
   }
 
@@ -181,137 +214,137 @@ public final class FetchScheduler implements AutoCloseable {
     if (current != null && !isStillIntact()) {
       delivered = List.of();
       throw task.fetchFailed(
-          current.attempt.owner(), current.asked.get(0), new IOException(CHANGED));
+          current.attempt.executor(), current.ranges.get(0), new IOException(CHANGED));
     }
     while (true) {
       closeCurrent();
-      Fetch window = awaitWindow();
-      if (window == null) {
+      ActiveFetch fetch = awaitArrival();
+      if (fetch == null) {
         return null;
       }
-      current = window;
+      current = fetch;
       try {
-        return accept(window, window.open());
+        return deliver(fetch, fetch.result());
       } catch (MemoryException e) {
         throw new UncheckedIOException("Faro cannot read blocks: " + e.getMessage(), e);
       } catch (IOException e) {
-        task.recover(window.attempt, e);
-        putBack(window.attempt.owner(), window.asked);
+        task.recover(fetch.attempt, fetch.ranges.get(0), e);
+        putBack(fetch.queue, fetch.ranges);
       }
     }
   }
 
   /** Prefers what has arrived, then this executor's own blocks, and only then waits. */
-  private @Nullable Fetch awaitWindow() {
+  private @Nullable ActiveFetch awaitArrival() {
     while (true) {
       arrivals.drainPermits();
       if (upNext == null && continuesAt != null) {
         upNext = requireNonNull(start(continuesAt, Need.NOW));
       } else if (upNext == null) {
-        readAhead(routes.conf().memory().readerBytes());
+        readAhead(task.budgetBytes());
         for (int i = 0; i < ahead.size(); i++) {
-          if (ahead.get(i).done.isDone()) {
-            return ahead.remove(i).window;
+          if (ahead.get(i).arrival().isDone()) {
+            return ahead.remove(i);
           }
         }
-        upNext = startNext(local, Need.NOW);
+        upNext = startNext(localQueues, Need.NOW);
         if (upNext == null && ahead.isEmpty()) {
-          upNext = startNext(peers, Need.NOW);
+          upNext = startNext(remoteQueues, Need.NOW);
           if (upNext == null) {
             return null;
           }
         }
       }
-      if (upNext != null && upNext.done.isDone()) {
-        Fetch window = upNext.window;
+      if (upNext != null && upNext.arrival().isDone()) {
+        ActiveFetch fetch = upNext;
         upNext = null;
-        return window;
+        return fetch;
       }
       task.awaitBriefly(arrivals);
-      if (task.isStalled()) {
-        Stream.concat(ahead.stream(), Stream.ofNullable(upNext))
-            .forEach(transfer -> task.abandonIfSourceLeft(transfer.window.attempt, transfer.done));
+      ahead.forEach(task::giveUpIfHopeless);
+      if (upNext != null) {
+        task.giveUpIfHopeless(upNext);
       }
     }
   }
 
-  /** Checks a window, starts the next ones, and returns its frames that are new to the reader. */
-  private FrameIterator accept(Fetch window, Fetch.Contents contents) throws IOException {
-    RemoteExecutor owner = window.attempt.owner();
-    FrameVerifier inspection = new FrameVerifier(task.shuffleId, window.asked, contents);
-    FrameIterator frames = new FrameIterator(contents.chunks());
-    if (resumePoint != null && resumePoint.skipDelivered(frames, window, inspection)) {
-      resumePoint = null;
+  /** Verifies a fetch, starts the next ones, and returns the frames that are new to the reader. */
+  private FrameIterator deliver(ActiveFetch fetch, FetchResult result) throws IOException {
+    RangeQueue queue = fetch.queue;
+    FetchVerifier verified = new FetchVerifier(fetch.request, fetch.ranges, result);
+    FrameIterator frames = FrameIterator.none();
+    if (gpu == null) {
+      frames = new FrameIterator(result.chunks());
+      if (resumePoint != null && resumePoint.skipDelivered(frames, verified)) {
+        resumePoint = null;
+      }
+      delivered = result.chunks();
+      task.reportFetched(queue, verified.blocks, verified.payloadBytes);
+    } else if (!fetch.request.direct()) {
+      GpuCopies.toTargets(gpu, result, fetch.ranges);
+    } else if (verified.payloadBytes == 0) {
+      queue.triesDirect = false;
     }
-    delivered = contents.chunks();
-    task.reportFetched(owner, inspection.blocks, inspection.payloadBytes);
-    putBack(owner, inspection.unfinished);
-    continuesAt = inspection.endsWithinBlock || resumePoint != null ? owner : null;
-    if (smallWindowsLeft > 0) {
-      smallWindowsLeft -= resumePoint == null ? 1 : 0;
+    putBack(queue, verified.unfinished);
+    continuesAt = verified.endsWithinBlock || resumePoint != null ? queue : null;
+    if (smallFetchesLeft > 0) {
+      smallFetchesLeft -= resumePoint == null ? 1 : 0;
     } else {
-      upNext = continuesAt == null ? null : start(owner, Need.NEXT);
-      readAhead(routes.conf().memory().readerBytes());
+      upNext = continuesAt == null ? null : start(queue, Need.NEXT);
+      readAhead(task.budgetBytes());
     }
     return frames;
   }
 
-  private void putBack(RemoteExecutor owner, List<PendingRange> remainders) {
-    owner.putBack(remainders);
-    enqueue(owner);
-  }
-
-  /** Whether it is reading this executor's own blocks, which the store cannot move or free then. */
-  public boolean holdsLease() {
-    return current instanceof LocalWindow;
+  private void putBack(RangeQueue queue, List<PendingRange> ranges) {
+    queue.putBack(ranges);
+    enqueue(queue);
   }
 
   /**
-   * Frees all windows, and arranges for {@link #next} to fetch them again. It does nothing, and
-   * returns false, if delivered bytes have changed: the window then stays, so that this is
-   * reported.
+   * Whether it is reading this executor's own blocks, which the store cannot spill or free then.
+   */
+  public boolean holdsLease() {
+    return current != null && current.attempt.route() == Route.LOCAL;
+  }
+
+  /**
+   * Closes all fetches of frames, so that {@link #next} makes them again. If delivered frames have
+   * changed, it does nothing and returns false, so that the next call reports them.
    *
-   * @param resumeAt the frame of the current window that {@link #next} is to start with, or zero if
-   *     the reader is done with that window
+   * @param resumeAt the address of the frame that {@link #next} is to start with, or zero if the
+   *     reader has finished the current fetch
    */
   public boolean suspend(long resumeAt) {
     if (!isStillIntact()) {
       return false;
     }
-    for (Transfer transfer : ahead) {
-      // These go last, because the owner's first slice may be the rest of a block.
-      transfer.window.attempt.owner().unasked.addAll(transfer.window.asked);
-      enqueue(transfer.window.attempt.owner());
+    for (ActiveFetch fetch : ahead) {
+      // These go last, because the queue's first range may be the rest of a block.
+      fetch.queue.ranges.addAll(fetch.ranges);
+      enqueue(fetch.queue);
     }
     if (upNext != null) {
-      putBack(upNext.window.attempt.owner(), upNext.window.asked);
+      putBack(upNext.queue, upNext.ranges);
     }
     if (resumeAt != 0) {
-      Fetch window = requireNonNull(current);
+      ActiveFetch fetch = requireNonNull(current);
       resumePoint = ResumePoint.of(resumeAt);
-      resumePoint.rewind(window, new FrameIterator(delivered));
-      continuesAt = window.attempt.owner();
-      enqueue(continuesAt);
+      resumePoint.rewind(fetch, new FrameIterator(delivered));
+      continuesAt = fetch.queue;
+      enqueue(fetch.queue);
     }
-    smallWindowsLeft = SMALL_WINDOWS_AFTER_SUSPENSION;
-    closeWindows();
+    smallFetchesLeft = SMALL_FETCHES_AFTER_SUSPENSION;
+    closeFetches();
     return true;
   }
 
-  /** A receive buffer is the reader's own, so there only the headers are looked at. */
+  /** Only the reader writes to its receive buffers, so there the headers are enough. */
   private boolean isStillIntact() {
-    return new FrameIterator(delivered).allPass(current instanceof LocalWindow);
+    return new FrameIterator(delivered).allPass(holdsLease());
   }
 
-  private void closeCurrent() {
-    delivered = List.of();
-    if (current != null) {
-      current.close();
-      current = null;
-    }
-  }
-
-  /** For a reader that stops early: throws if what it was given last has changed since. */
+  /** For a reader that stops early: throws if the frames delivered last have changed since. */
   public void checkDelivered() {
     if (!isStillIntact()) {
       throw new IllegalStateException(
@@ -319,21 +352,50 @@ public final class FetchScheduler implements AutoCloseable {
     }
   }
 
-  private void closeWindows() {
+  private void closeCurrent() {
+    delivered = List.of();
+    if (current != null) {
+      var unused = current.close();
+      current = null;
+    }
+  }
+
+  /** Returns the ends of the direct fetches that are still running. */
+  private List<CompletableFuture<?>> closeFetches() {
     closeCurrent();
     if (upNext != null) {
       ahead.add(upNext);
       upNext = null;
     }
-    ahead.forEach(transfer -> transfer.window.close());
+    List<CompletableFuture<?>> running = new ArrayList<>();
+    for (ActiveFetch fetch : ahead) {
+      CompletableFuture<?> end = fetch.close();
+      if (fetch.request.direct() && !end.isDone()) {
+        running.add(end);
+      }
+    }
     ahead.clear();
+    return running;
+  }
+
+  /** Closes it, and runs the action, now or on another thread, once no get writes to a target. */
+  public void closeThen(Runnable action) {
+    List<CompletableFuture<?>> running = closeFetches();
+    continuesAt = null;
+    remoteQueues.clear();
+    localQueues.clear();
+    if (running.isEmpty()) {
+      action.run();
+    } else {
+      // UCX's thread ends the gets, and must not block in the action.
+      var unused =
+          CompletableFuture.allOf(running.toArray(CompletableFuture<?>[]::new))
+              .whenCompleteAsync((result, error) -> action.run());
+    }
   }
 
   @Override
   public void close() {
-    closeWindows();
-    continuesAt = null;
-    peers.clear();
-    local.clear();
+    closeThen(() -> {});
   }
 }

@@ -3,9 +3,9 @@ package dev.faro.shuffle.client;
 import dev.faro.shuffle.protocol.Frame;
 import java.util.List;
 
-/** A walk over the frames in a window's chunks. */
+/** Iterates over the frames in the chunks of a fetch. */
 public final class FrameIterator {
-  private final List<Fetch.Chunk> chunks;
+  private final List<FetchResult.Chunk> chunks;
   private int nextChunk;
   private long address;
   private long end;
@@ -14,20 +14,20 @@ public final class FrameIterator {
     return new FrameIterator(List.of());
   }
 
-  FrameIterator(List<Fetch.Chunk> chunks) {
+  FrameIterator(List<FetchResult.Chunk> chunks) {
     this.chunks = chunks;
   }
 
   public boolean hasNext() {
     while (address == end && nextChunk < chunks.size()) {
-      Fetch.Chunk chunk = chunks.get(nextChunk++);
+      FetchResult.Chunk chunk = chunks.get(nextChunk++);
       address = chunk.address();
       end = address + chunk.length();
     }
     return address < end;
   }
 
-  /** After {@link #hasNext}: whether the next frame may be believed. */
+  /** After {@link #hasNext}: whether the next frame passes its checksum. */
   boolean nextIsIntact() {
     return Frame.isIntact(address, end - address);
   }

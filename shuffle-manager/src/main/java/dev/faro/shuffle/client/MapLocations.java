@@ -9,32 +9,35 @@ import org.apache.spark.SparkEnv;
 import org.apache.spark.storage.BlockManagerId;
 
 /**
- * One reader's blocks, as half-open ranges, and where Spark's tracker says that they are.
+ * One reader's blocks, as half-open ranges of maps and partitions, and where Spark's map output
+ * tracker says that they are.
  *
  * @param partitions how many the shuffle has in all
  */
 public record MapLocations(
     int shuffleId, int partitions, int startMap, int endMap, int startPartition, int endPartition)
     implements Failover.Tracker {
-  /** See {@link RemoteExecutor#RemoteExecutor}. */
-  List<RemoteExecutor> owners(boolean ranges, long maxBlockGuess) {
+  /** Returns the blocks by executor. See {@link RangeQueue#addBlocks}. */
+  List<RangeQueue> list(boolean mergesBlocks, long maxBlockEstimate) {
     var listed =
         SparkEnv.get()
             .mapOutputTracker()
             .getMapSizesByExecutorId(shuffleId, startMap, endMap, startPartition, endPartition);
-    List<RemoteExecutor> owners = new ArrayList<>();
+    List<RangeQueue> queues = new ArrayList<>();
     while (listed.hasNext()) {
-      var owner = listed.next();
-      owners.add(new RemoteExecutor(owner._1(), owner._2().iterator(), ranges, maxBlockGuess));
+      var blocks = listed.next();
+      RangeQueue queue = new RangeQueue(RemoteExecutor.at(blocks._1()));
+      queue.addBlocks(blocks._2().iterator(), mergesBlocks, maxBlockEstimate);
+      queues.add(queue);
     }
-    return owners;
+    return queues;
   }
 
   @Override
   public Map<Long, BlockManagerId> locations() {
     Map<Long, BlockManagerId> locations = new HashMap<>();
-    for (RemoteExecutor owner : owners(true, 0)) {
-      owner.unasked.forEach(map -> locations.put(map.slice().mapId(), owner.location));
+    for (RangeQueue queue : list(true, 0)) {
+      queue.ranges.forEach(map -> locations.put(map.range().mapId(), queue.executor.location()));
     }
     return locations;
   }

@@ -1,23 +1,24 @@
 package dev.faro.shuffle.client;
 
-import dev.faro.shuffle.protocol.FetchRequest;
+import dev.faro.shuffle.protocol.CorruptBlockException;
 import dev.faro.shuffle.protocol.Frame;
+import dev.faro.shuffle.protocol.FrameRange;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
 /**
  * The frame with which a suspended reader goes on. A request can start only at a segment, and a
- * reader cannot tell where the segments within a window start. So it asks again for the frame's
- * slice, from where that window began it, and skips to the frame. Frames keep their identity in
- * every tier and on every route.
+ * reader cannot tell where the segments of a fetch start. So it requests the frame's range again,
+ * from where that fetch began it, and skips to the frame. Frames keep their identity in every tier
+ * and on every route.
  */
 record ResumePoint(long mapId, int partition, int sequence) {
-  /** Identifies a slice, however much of it is left. */
-  private record SliceEnd(long mapId, int endPartition) {
-    static SliceEnd of(PendingRange remainder) {
-      FetchRequest.Slice slice = remainder.slice();
-      return new SliceEnd(slice.mapId(), slice.endPartition());
+  /** Identifies a range, however much of it is left. */
+  private record RangeEnd(long mapId, int endPartition) {
+    static RangeEnd of(PendingRange pending) {
+      FrameRange range = (FrameRange) pending.range();
+      return new RangeEnd(range.mapId(), range.endPartition());
     }
   }
 
@@ -26,44 +27,43 @@ record ResumePoint(long mapId, int partition, int sequence) {
   }
 
   /**
-   * Gives this frame's slice, and those after it in its window, back to the owner as if that window
-   * had never asked for them. No other window may be open for that owner.
+   * Puts this frame's range, and those after it in the fetch, back in their queue as if they had
+   * never been requested. No other fetch may be open for that queue.
    */
-  void rewind(Fetch window, FrameIterator all) {
+  void rewind(ActiveFetch fetch, FrameIterator allFrames) {
     int first = 0;
-    while (!window.asked.get(first).covers(mapId, partition)) {
+    while (!((PendingRange.Frames) fetch.ranges.get(first)).covers(mapId, partition)) {
       first++;
     }
-    List<PendingRange> again = window.asked.subList(first, window.asked.size());
-    Set<SliceEnd> rewound = new HashSet<>(again.stream().map(SliceEnd::of).toList());
-    RemoteExecutor owner = window.attempt.owner();
-    owner.unasked.removeIf(left -> rewound.contains(SliceEnd.of(left)));
-    owner.putBack(again);
-
+    List<PendingRange> again = fetch.ranges.subList(first, fetch.ranges.size());
+    Set<RangeEnd> rewound = new HashSet<>(again.stream().map(RangeEnd::of).toList());
+    RangeQueue queue = fetch.queue;
+    queue.ranges.removeIf(rest -> rewound.contains(RangeEnd.of(rest)));
+    queue.putBack(again);
+    PendingRange.Frames own = (PendingRange.Frames) again.get(0);
     boolean comesAgain = false;
-    while (all.hasNext()) {
-      long frame = all.next();
-      comesAgain |= again.get(0).covers(Frame.mapId(frame), Frame.partition(frame));
+    while (allFrames.hasNext()) {
+      long frame = allFrames.next();
+      comesAgain |= own.covers(Frame.mapId(frame), Frame.partition(frame));
       if (comesAgain) {
-        owner.blocksReported += Frame.sequence(frame) == 0 ? 1 : 0;
-        owner.bytesReported += Frame.rawBytes(frame);
+        queue.blocksReported += Frame.sequence(frame) == 0 ? 1 : 0;
+        queue.bytesReported += Frame.rawBytes(frame);
       }
     }
   }
 
   /**
-   * Steps over the frames before this one, in a window of its slice alone. Returns whether the
-   * window holds it. If not, a later window does.
+   * Skips the frames before this one, in a fetch of its range alone. Returns whether that fetch
+   * holds it. If not, a later one does.
    */
-  boolean skipDelivered(FrameIterator frames, Fetch window, FrameVerifier inspection)
-      throws FrameVerifier.Damaged {
+  boolean skipDelivered(FrameIterator frames, FetchVerifier verified) throws CorruptBlockException {
     for (; frames.hasNext(); frames.next()) {
       if (equals(of(frames.peek()))) {
         return true;
       }
     }
-    if (inspection.unfinished.isEmpty()) {
-      throw new FrameVerifier.Damaged(window.asked.get(0), "lacks a frame that it had before");
+    if (verified.unfinished.isEmpty()) {
+      throw new CorruptBlockException(mapId, "lacks a frame that it had before");
     }
     return false;
   }

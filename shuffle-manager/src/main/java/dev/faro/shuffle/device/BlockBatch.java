@@ -1,12 +1,17 @@
 package dev.faro.shuffle.device;
 
-import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
 import dev.faro.memory.Target;
-import dev.faro.shuffle.client.Bodies;
-import dev.faro.shuffle.client.Bodies.Want;
-import dev.faro.shuffle.client.BodyTransfer;
+import dev.faro.shuffle.client.FetchScheduler;
+import dev.faro.shuffle.client.FetchScheduler.ByteRead;
+import dev.faro.shuffle.client.MapOrigins;
+import dev.faro.shuffle.metrics.Counter;
 import dev.faro.shuffle.protocol.ByteRange;
+import dev.faro.shuffle.protocol.Cursor;
+import dev.faro.shuffle.storage.DeviceBuffer;
+import dev.faro.shuffle.storage.DeviceHeap;
+import dev.faro.shuffle.storage.ReadLease;
+import dev.faro.shuffle.storage.StoredShuffle;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -15,29 +20,39 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Device blocks of one owner's that are fetched together. In Faro's memory they share one buffer,
- * so that blocks which follow each other at the owner take one get. Not thread-safe.
+ * Device blocks of one executor that are fetched together. In Faro's memory they share one buffer,
+ * so that blocks which are neighbours in the store take one get. Not thread-safe.
  */
 final class BlockBatch implements AutoCloseable {
-  private final Bodies bodies;
   private final ReceiveMemory memory;
-  private final Deque<Pair> pairs = new ArrayDeque<>();
-  private @Nullable BodyTransfer transfer;
+  private final Deque<Entry> entries = new ArrayDeque<>();
+  private @Nullable FetchScheduler scheduler;
   private long unpooledBytes;
 
-  record Pair(BlockDescriptor description, DeviceBlock block) {}
+  record Entry(BlockDescriptor descriptor, DeviceBlock block) {}
 
-  private BlockBatch(Bodies bodies, ReceiveMemory memory) {
-    this.bodies = bodies;
+  private BlockBatch(ReceiveMemory memory) {
     this.memory = memory;
   }
 
-  /** Finds memory for the blocks, and sends for their bytes. A failure leaves nothing allocated. */
-  static BlockBatch start(Bodies bodies, List<BlockDescriptor> blocks, ReceiveMemory memory)
+  /**
+   * Allocates the blocks, and starts to fetch their bytes. A failure leaves nothing allocated.
+   *
+   * @param local this executor's output, if that is where the blocks are
+   */
+  static BlockBatch start(
+      List<BlockDescriptor> blocks,
+      MapOrigins origins,
+      @Nullable StoredShuffle local,
+      ReceiveMemory memory)
       throws IOException {
-    BlockBatch batch = new BlockBatch(bodies, memory);
+    BlockBatch batch = new BlockBatch(memory);
     try {
-      batch.start(blocks);
+      List<ByteRead> reads = batch.allocate(blocks, local);
+      if (!reads.isEmpty()) {
+        batch.scheduler = FetchScheduler.ofBytes(origins, reads, DeviceHeap.current().gpu);
+        batch.scheduler.readAhead();
+      }
       return batch;
     } catch (Throwable e) {
       batch.close();
@@ -45,13 +60,15 @@ final class BlockBatch implements AutoCloseable {
     }
   }
 
-  private void start(List<BlockDescriptor> blocks) throws IOException {
-    List<Want> wants = new ArrayList<>();
-    try (DeviceBlock shared = memory.isFaros() ? sharedBuffer(blocks) : null) {
+  /** Finds memory for each block, and returns what has to be fetched into it. */
+  private List<ByteRead> allocate(List<BlockDescriptor> blocks, @Nullable StoredShuffle local)
+      throws IOException {
+    List<ByteRead> reads = new ArrayList<>();
+    try (DeviceBlock shared = memory.isFaros() && local == null ? sharedBuffer(blocks) : null) {
       long offset = 0;
-      for (BlockDescriptor description : blocks) {
-        ByteRange range = description.range();
-        DeviceBlock block = withoutFetching(range, memory.isFaros() && shared == null);
+      for (BlockDescriptor descriptor : blocks) {
+        ByteRange range = descriptor.range();
+        DeviceBlock block = range.length() == 0 ? DeviceBlock.wrap(0, 0) : inPlace(range, local);
         if (block == null) {
           block =
               shared == null
@@ -59,59 +76,60 @@ final class BlockBatch implements AutoCloseable {
                   : shared.slice(offset, range.length());
           offset += padded(range.length());
           Target target =
-              new Target(MemoryKind.DEVICE, block.address(), range.length(), block.backing.slab);
-          add(wants, new Want(range, target), shared != null);
+              new Target(MemoryKind.DEVICE, block.address(), range.length(), block.buffer.slab());
+          add(reads, new ByteRead(range, target), shared != null);
         }
-        pairs.add(new Pair(description, block.withMetadata(description.metadata())));
+        entries.add(new Entry(descriptor, block.withMetadata(descriptor.metadata())));
       }
     }
-    unpooledBytes =
-        wants.stream()
-            .filter(want -> want.target().slab() == null)
-            .mapToLong(want -> want.target().length())
-            .sum();
-    if (!wants.isEmpty()) {
-      transfer = bodies.fetch(wants, DeviceHeap.current().gpu);
+    for (ByteRead read : reads) {
+      unpooledBytes += read.target().slab() == null ? read.target().length() : 0;
     }
+    return reads;
   }
 
-  /** Returns null for this executor's own blocks, and for empty ones. */
+  /** Returns null if all the blocks are empty. */
   private @Nullable DeviceBlock sharedBuffer(List<BlockDescriptor> blocks) throws IOException {
-    if (bodies.isLocal(blocks.get(0).range().mapId())) {
-      return null;
-    }
     long bytes = blocks.stream().mapToLong(block -> padded(block.range().length())).sum();
     return bytes == 0 ? null : memory.allocate(bytes);
   }
 
-  private @Nullable DeviceBlock withoutFetching(ByteRange range, boolean mayStayInPlace) {
-    if (range.length() == 0) {
-      return DeviceBlock.wrap(0, 0);
+  /** Returns a local block under a lease, if it is on the GPU, contiguous and aligned. */
+  private @Nullable DeviceBlock inPlace(ByteRange range, @Nullable StoredShuffle local) {
+    if (local == null || !memory.isFaros()) {
+      return null;
     }
-    Bodies.InPlace own = mayStayInPlace ? bodies.inPlace(range, memory.alignmentBytes()) : null;
-    return own == null
-        ? null
-        : new DeviceBlock(DeviceBuffer.ofFaro(own.lease(), null), own.address(), range.length());
+    ReadLease lease = new ReadLease(range.length(), 1, buffer -> true);
+    if (local.lease(range, false, lease) == Cursor.END) {
+      ReadLease.Slice slice = lease.slices().get(0);
+      boolean onGpu = slice.address() != 0 && slice.hostAddress() == 0;
+      if (onGpu && slice.address() % memory.alignmentBytes() == 0) {
+        Counter.READ_LOCAL.add(range.length());
+        return DeviceBlock.of(DeviceBuffer.ofFaro(slice.address(), lease, null), range.length());
+      }
+    }
+    lease.close();
+    return null;
   }
 
   private long padded(long bytes) {
     return (bytes + memory.alignmentBytes() - 1) & -memory.alignmentBytes();
   }
 
-  /** Joins it to the last if they lie as far apart at the owner as they do in the shared buffer. */
-  private static void add(List<Want> wants, Want next, boolean shared) {
-    Want last = shared && !wants.isEmpty() ? wants.get(wants.size() - 1) : null;
+  /** Joins a read to the last one if they are as far apart in the store as in the shared buffer. */
+  private static void add(List<ByteRead> reads, ByteRead next, boolean shared) {
+    ByteRead last = shared && !reads.isEmpty() ? reads.get(reads.size() - 1) : null;
     long distance = last == null ? 0 : next.target().address() - last.target().address();
     if (last == null
         || last.range().mapId() != next.range().mapId()
         || last.range().position() + distance != next.range().position()) {
-      wants.add(next);
+      reads.add(next);
       return;
     }
     long length = distance + next.range().length();
     Target target =
         new Target(MemoryKind.DEVICE, last.target().address(), length, last.target().slab());
-    wants.set(wants.size() - 1, new Want(last.range().part(0, length), target));
+    reads.set(reads.size() - 1, new ByteRead(last.range().part(0, length), target));
   }
 
   /** How much of it arrives in the task's own memory, or in memory beyond Faro's pools. */
@@ -120,27 +138,27 @@ final class BlockBatch implements AutoCloseable {
   }
 
   boolean isEmpty() {
-    return pairs.isEmpty();
+    return entries.isEmpty();
   }
 
-  /** Returns the next block, with its bytes in it, for the caller to close. */
-  Pair take() throws MemoryException {
-    if (transfer != null) {
-      transfer.await();
-      transfer = null;
+  /** Returns the next block once its bytes have arrived. The caller must close it. */
+  Entry take() {
+    if (scheduler != null) {
+      scheduler.awaitAll();
+      scheduler = null;
     }
-    return pairs.remove();
+    return entries.remove();
   }
 
   @Override
   public void close() {
-    List<Pair> untaken = List.copyOf(pairs);
-    pairs.clear();
-    Runnable free = () -> untaken.forEach(pair -> pair.block.close());
-    if (transfer == null) {
+    List<Entry> untaken = List.copyOf(entries);
+    entries.clear();
+    Runnable free = () -> untaken.forEach(entry -> entry.block.close());
+    if (scheduler == null) {
       free.run();
     } else {
-      transfer.whenQuiet(free);
+      scheduler.closeThen(free);
     }
   }
 }

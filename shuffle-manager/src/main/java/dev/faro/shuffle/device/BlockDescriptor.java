@@ -6,8 +6,8 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /**
- * What a reducer must know of a device block before it can fetch the bytes. Descriptions are a
- * map's ordinary, checksummed output. In big-endian numbers:
+ * What a reducer must know of a device block before it can fetch the bytes. Descriptors are a map's
+ * ordinary, checksummed output. In big-endian numbers:
  *
  * <pre>
  * i32 key, i64 map id, i64 position, i64 length, i32 length of the metadata, the metadata

@@ -4,10 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import dev.faro.memory.CudaDriver;
 import dev.faro.memory.MemoryException;
+import dev.faro.shuffle.storage.DeviceBuffer;
+import dev.faro.shuffle.storage.DeviceHeap;
+import dev.faro.shuffle.storage.TaskScope;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Objects;
 import java.util.Optional;
+import org.apache.spark.TaskContext;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 public final class DeviceBlock implements AutoCloseable {
   private static final byte[] NO_METADATA = {};
 
-  final DeviceBuffer backing;
+  final DeviceBuffer buffer;
 
   private final long address;
   private final long length;
@@ -37,9 +41,13 @@ public final class DeviceBlock implements AutoCloseable {
     }
   }
 
-  /** Takes over a hold on the backing. */
-  DeviceBlock(DeviceBuffer backing, long address, long length) {
-    this.backing = backing;
+  /** Takes over one reference to the buffer. */
+  static DeviceBlock of(DeviceBuffer buffer, long length) {
+    return new DeviceBlock(buffer, buffer.address(), length);
+  }
+
+  private DeviceBlock(DeviceBuffer buffer, long address, long length) {
+    this.buffer = buffer;
     this.address = address;
     this.length = length;
   }
@@ -60,7 +68,7 @@ public final class DeviceBlock implements AutoCloseable {
       return manager.allocate(length);
     }
     try {
-      return TaskScope.own(DeviceHeap.current().forOutput(length));
+      return of(DeviceHeap.current().forOutput(length), length).freeAtEndOf(TaskContext.get());
     } catch (IOException e) {
       throw new UncheckedIOException(
           "Faro cannot allocate a device block of " + length + " bytes: " + e.getMessage(), e);
@@ -71,7 +79,7 @@ public final class DeviceBlock implements AutoCloseable {
    * Names memory that stays yours. A shuffle has copied it by the time it asks for the next record.
    */
   public static DeviceBlock wrap(long address, long length) {
-    return new DeviceBlock(DeviceBuffer.ofCaller(null), address, checkLength(length));
+    return of(DeviceBuffer.ofCaller(address, null), checkLength(length));
   }
 
   /**
@@ -79,8 +87,12 @@ public final class DeviceBlock implements AutoCloseable {
    * closed.
    */
   public static DeviceBlock wrap(long address, long length, AutoCloseable owner) {
-    return new DeviceBlock(
-        DeviceBuffer.ofCaller(requireNonNull(owner)), address, checkLength(length));
+    // The RAPIDS module passes Faro's own buffers here, which a shuffle publishes with no copy.
+    DeviceBuffer buffer =
+        owner instanceof DeviceBuffer own
+            ? own
+            : DeviceBuffer.ofCaller(address, requireNonNull(owner));
+    return new DeviceBlock(buffer, address, checkLength(length));
   }
 
   private static long checkLength(long length) {
@@ -93,8 +105,8 @@ public final class DeviceBlock implements AutoCloseable {
   /** Returns a new block, without metadata, that shares part of this one's memory. Close both. */
   public DeviceBlock slice(long offset, long bytes) {
     Objects.checkFromIndexSize(offset, bytes, length);
-    DeviceBlock slice = new DeviceBlock(backing, address() + offset, bytes);
-    backing.retain();
+    DeviceBlock slice = new DeviceBlock(buffer, address() + offset, bytes);
+    buffer.retain();
     slice.fence = fence;
     return slice;
   }
@@ -121,11 +133,11 @@ public final class DeviceBlock implements AutoCloseable {
    * @throws IllegalStateException if the block is closed
    */
   public long address() {
-    if (closed || backing.isFreed()) {
+    if (closed || buffer.isFreed()) {
       throw new IllegalStateException(
           "The device block was closed, handed to a shuffle, or kept past its task");
     }
-    AutoCloseable owner = backing.owner;
+    AutoCloseable owner = buffer.owner();
     if (owner != null && OtherCopy.isBlock(owner)) {
       // That copy frees its memory when the task ends, and then throws here.
       var unused = OtherCopy.of(owner.getClass()).addressOf(owner);
@@ -144,19 +156,27 @@ public final class DeviceBlock implements AutoCloseable {
 
   /** Returns the owner that was given to {@link #wrap(long, long, AutoCloseable)}, if any. */
   public Optional<AutoCloseable> owner() {
-    return backing.isFaros || OtherCopy.isBlock(backing.owner)
+    return buffer.isFaros() || OtherCopy.isBlock(buffer.owner())
         ? Optional.empty()
-        : Optional.ofNullable(backing.owner);
+        : Optional.ofNullable(buffer.owner());
   }
 
   /** What frees the memory, whether it is Faro's or not. {@link OtherCopy} calls this by name. */
   @Nullable AutoCloseable memoryOwner() {
-    return backing.owner;
+    return buffer.owner();
   }
 
   /** The stream that was given to {@link #writtenOn}. {@link OtherCopy} calls this by name. */
   @Nullable Long pendingStream() {
     return fence == null ? null : fence.stream;
+  }
+
+  /** Returns this block. Memory that the application allocated stays the application's to free. */
+  DeviceBlock freeAtEndOf(@Nullable TaskContext task) {
+    if (buffer.isFaros()) {
+      TaskScope.freeAtEnd(buffer, task);
+    }
+    return this;
   }
 
   /** Returns its address once its bytes are there. */
@@ -173,7 +193,7 @@ public final class DeviceBlock implements AutoCloseable {
 
   void checkAddress(CudaDriver gpu) throws MemoryException {
     long start = address();
-    if (!backing.isFaros && !gpu.isGpuMemory(start)) {
+    if (!buffer.isFaros() && !gpu.isGpuMemory(start)) {
       throw new IllegalArgumentException(
           "A device block's address, 0x%x, is not memory of %s; allocate it in that GPU's primary context"
               .formatted(start, gpu.describe()));
@@ -185,7 +205,7 @@ public final class DeviceBlock implements AutoCloseable {
   public void close() {
     if (!closed) {
       closed = true;
-      backing.release();
+      buffer.close();
     }
   }
 }

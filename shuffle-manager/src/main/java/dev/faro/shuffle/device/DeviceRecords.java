@@ -1,11 +1,16 @@
 package dev.faro.shuffle.device;
 
-import dev.faro.shuffle.client.Bodies;
+import dev.faro.shuffle.client.FetchScheduler;
+import dev.faro.shuffle.client.MapOrigins;
 import dev.faro.shuffle.client.ReadTask;
 import dev.faro.shuffle.compat.SparkShims;
+import dev.faro.shuffle.protocol.ByteRange;
 import dev.faro.shuffle.protocol.FetchRequest;
 import dev.faro.shuffle.records.PayloadStream;
 import dev.faro.shuffle.records.RecordIterator;
+import dev.faro.shuffle.storage.BlockStore;
+import dev.faro.shuffle.storage.StoredShuffle;
+import dev.faro.shuffle.storage.TaskScope;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -13,7 +18,6 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
-import org.apache.spark.TaskContext;
 import org.jspecify.annotations.Nullable;
 import scala.Product2;
 import scala.Tuple2;
@@ -29,10 +33,11 @@ import scala.Tuple2;
  * thrown again by every later call.
  */
 final class DeviceRecords extends RecordIterator {
-  private final DataInputStream descriptions;
-  private final Bodies bodies;
+  private final DataInputStream descriptors;
+  private final MapOrigins origins;
+  private final BlockStore store;
   private final ReceiveMemory memory;
-  private final TaskContext context;
+  private final ReadTask task;
   private final AtomicLong unpooledBytes;
   private final Deque<BlockBatch> batches = new ArrayDeque<>();
 
@@ -45,13 +50,14 @@ final class DeviceRecords extends RecordIterator {
   private @Nullable Throwable failure;
   private boolean discarded;
 
-  DeviceRecords(Bodies bodies, ReceiveMemory memory, ReadTask task) {
-    super(new PayloadStream(bodies.descriptions, false), task);
-    this.descriptions = new DataInputStream(stream);
-    this.bodies = bodies;
+  DeviceRecords(FetchScheduler frames, ReceiveMemory memory, BlockStore store) {
+    super(new PayloadStream(frames, false), frames.task());
+    this.descriptors = new DataInputStream(stream);
+    this.origins = frames.origins();
+    this.store = store;
     this.memory = memory;
-    this.context = task.context;
-    this.unpooledBytes = TaskScope.unpooledBytes(context);
+    this.task = frames.task();
+    this.unpooledBytes = TaskScope.unpooledBytes(task.context);
   }
 
   @Override
@@ -66,12 +72,14 @@ final class DeviceRecords extends RecordIterator {
       unpooledBytes.addAndGet(-batches.remove().unpooledBytes());
     }
     while (batches.size() < 2 && (!unstarted.isEmpty() || chooseBatch())) {
-      boolean withinBudget = unpooledBytes.get() < bodies.budgetBytes();
+      boolean withinBudget = unpooledBytes.get() < task.budgetBytes();
       if (!withinBudget && !batches.isEmpty()) {
         break;
       }
       List<BlockDescriptor> blocks = withinBudget ? unstarted : unstarted.subList(0, 1);
-      BlockBatch batch = BlockBatch.start(bodies, blocks, memory);
+      StoredShuffle local =
+          origins.isLocal(blocks.get(0).range().mapId()) ? store.read(task.shuffleId) : null;
+      BlockBatch batch = BlockBatch.start(blocks, origins, local, memory);
       batches.add(batch);
       unpooledBytes.addAndGet(batch.unpooledBytes());
       blocks.clear();
@@ -87,12 +95,13 @@ final class DeviceRecords extends RecordIterator {
     try {
       long bytes = 0;
       for (BlockDescriptor block;
-          unstarted.size() < FetchRequest.MAX_SLICES && (block = peek()) != null;
+          unstarted.size() < FetchRequest.MAX_RANGES && (block = peek()) != null;
           next = null) {
         bytes += block.range().length() + block.metadata().length;
         if (!unstarted.isEmpty()
-            && (bytes > bodies.budgetBytes() / 2
-                || !bodies.haveOneOwner(block.range().mapId(), unstarted.get(0).range().mapId()))) {
+            && (bytes > task.budgetBytes() / 2
+                || !origins.haveSameExecutor(
+                    block.range().mapId(), unstarted.get(0).range().mapId()))) {
           break;
         }
         unstarted.add(block);
@@ -106,7 +115,7 @@ final class DeviceRecords extends RecordIterator {
 
   private @Nullable BlockDescriptor peek() throws IOException {
     if (next == null && stream.hasMore()) {
-      next = BlockDescriptor.read(descriptions);
+      next = BlockDescriptor.read(descriptors);
     }
     return next;
   }
@@ -114,10 +123,15 @@ final class DeviceRecords extends RecordIterator {
   @Override
   protected synchronized Product2<Object, Object> readRecord() throws IOException {
     try {
-      BlockBatch.Pair pair = batches.element().take();
-      bodies.report(pair.description().range());
-      DeviceBlock block = TaskScope.own(pair.block(), context);
-      return new Tuple2<>(pair.description().key(), memory.handOver(block));
+      BlockBatch.Entry entry = batches.element().take();
+      DeviceBlock block = entry.block().freeAtEndOf(task.context);
+      ByteRange range = entry.descriptor().range();
+      if (origins.isLocal(range.mapId())) {
+        task.metrics.incLocalBytesRead(range.length());
+      } else {
+        task.metrics.incRemoteBytesRead(range.length());
+      }
+      return new Tuple2<>(entry.descriptor().key(), memory.handOver(block));
     } catch (Throwable e) {
       failure = e;
       throw e;

@@ -3,11 +3,13 @@ package dev.faro.shuffle.device;
 import dev.faro.memory.Extent;
 import dev.faro.memory.RawMemory;
 import dev.faro.shuffle.compat.SparkShims;
+import dev.faro.shuffle.storage.DeviceHeap;
 import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.function.LongFunction;
+import org.apache.spark.TaskContext;
 import org.apache.spark.serializer.DeserializationStream;
 import org.jspecify.annotations.Nullable;
 import scala.reflect.ClassTag;
@@ -50,11 +52,14 @@ final class HostCopyReader extends DeserializationStream {
     DeviceBlock block;
     try {
       block =
-          next.length == 0 ? DeviceBlock.wrap(0, 0) : TaskScope.own(memory.allocate(next.length));
+          next.length == 0
+              ? DeviceBlock.wrap(0, 0)
+              : memory.allocate(next.length).freeAtEndOf(TaskContext.get());
     } catch (IOException e) {
       throw SparkShims.rethrow(e);
     }
     try {
+
       copyInto(block);
       header = null;
       return (T) block.withMetadata(next.metadata);

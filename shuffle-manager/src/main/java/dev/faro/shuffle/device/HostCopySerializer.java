@@ -3,11 +3,15 @@ package dev.faro.shuffle.device;
 import dev.faro.memory.Extent;
 import dev.faro.memory.RawMemory;
 import dev.faro.shuffle.compat.SparkShims;
+import dev.faro.shuffle.records.ShuffleFormat;
+import dev.faro.shuffle.storage.BlockStore;
+import dev.faro.shuffle.storage.DeviceHeap;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import org.apache.spark.ShuffleDependency;
 import org.apache.spark.serializer.DeserializationStream;
 import org.apache.spark.serializer.SerializationStream;
 import org.apache.spark.serializer.SerializerInstance;
@@ -15,18 +19,25 @@ import org.jspecify.annotations.Nullable;
 import scala.reflect.ClassTag;
 
 /**
- * Copies device blocks to and from streams. A pair is, in big-endian numbers:
+ * Copies device blocks to and from streams, for any shuffle manager but Faro, which asks it for the
+ * {@link DeviceFormat} instead. A pair is, in big-endian numbers:
  *
  * <pre>
  * i32 key, i32 length of the metadata, the metadata, i64 length, the bytes
  * </pre>
  */
-final class HostCopySerializer extends SerializerInstance {
+final class HostCopySerializer extends SerializerInstance implements ShuffleFormat.Provider {
   private final @Nullable DeviceAllocator allocator;
   private byte[] chunk = {};
 
   HostCopySerializer(@Nullable DeviceAllocator allocator) {
     this.allocator = allocator;
+  }
+
+  @Override
+  public <K, V> ShuffleFormat<K, V> formatFor(
+      ShuffleDependency<K, V, ?> dependency, BlockStore store) {
+    return new DeviceFormat<>(dependency, store);
   }
 
   private byte[] chunkFor(long length) {

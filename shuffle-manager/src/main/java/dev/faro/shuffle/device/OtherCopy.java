@@ -140,8 +140,7 @@ final class OtherCopy {
   }
 
   private DeviceBlock around(Object theirs) {
-    DeviceBuffer backing = DeviceBuffer.ofCaller((AutoCloseable) theirs);
-    return new DeviceBlock(backing, addressOf(theirs), (Long) call(length, theirs));
+    return DeviceBlock.wrap(addressOf(theirs), (Long) call(length, theirs), (AutoCloseable) theirs);
   }
 
   private static void close(Object theirs) {

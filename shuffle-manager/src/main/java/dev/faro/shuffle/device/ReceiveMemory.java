@@ -1,6 +1,8 @@
 package dev.faro.shuffle.device;
 
 import dev.faro.memory.Pool;
+import dev.faro.shuffle.records.AssembledBlocks;
+import dev.faro.shuffle.storage.DeviceHeap;
 import java.io.IOException;
 import org.apache.spark.ShuffleDependency;
 import org.jspecify.annotations.Nullable;
@@ -44,7 +46,7 @@ record ReceiveMemory(
   DeviceBlock allocate(long bytes) throws IOException {
     DeviceHeap heap = DeviceHeap.current();
     return allocator == null
-        ? heap.forInput(bytes, staysInPools)
+        ? DeviceBlock.of(heap.forInput(bytes, staysInPools), bytes)
         : BlockChecks.allocate(allocator, bytes, heap.gpu);
   }
 

@@ -1,16 +1,16 @@
 package dev.faro.shuffle.protocol;
 
 /**
- * A place in one map's output, packed in a {@code long}: a partition, and a segment of its block. A
- * <em>segment</em> is one or more whole frames of a block, of at most {@link Frame#MAX_BYTES}
- * together. It is the unit of the index and of transfer. A cursor stays valid when output moves to
- * disk.
+ * A position in one map's frames, packed in a {@code long}: a partition, and a segment of its
+ * block. A <em>segment</em> is one or more whole frames of a block, of at most {@link
+ * Frame#MAX_BYTES} together. It is the unit of indexing and of transfer. A cursor is valid in every
+ * tier and on every route.
  */
 public final class Cursor {
-  /** Nothing is left of the partitions that were asked for. */
+  /** In a response: nothing is left of the range. */
   public static final long END = -1;
 
-  /** The owner does not have that map's output. */
+  /** In a response: the executor does not have that output, or it is corrupt. */
   public static final long MISSING = -2;
 
   private Cursor() {}

@@ -9,14 +9,14 @@ import scala.Option;
 
 /**
  * How to reach an executor's store, carried in the topology field of the location that its maps
- * report, as {@code faro2:port:address}. It is the same for all of them, so that Spark still groups
+ * report, as {@code faro3:port:address}. It is the same for all of them, so that Spark still groups
  * blocks by executor. A location without one holds files that Spark has migrated there.
  *
  * @param port of the executor's own block manager; a location may name the shuffle service's
  * @param address in Base64; null for an executor that UCX cannot reach
  */
 public record ExecutorAddress(int port, @Nullable PeerAddress address, boolean ofAnotherVersion) {
-  private static final String PREFIX = "faro2:";
+  private static final String PREFIX = "faro3:";
   private static final Pattern ANY_VERSION = Pattern.compile("faro\\d+:");
 
   public static BlockManagerId stamp(BlockManagerId server, int port, @Nullable PeerAddress ucx) {
@@ -29,7 +29,10 @@ public record ExecutorAddress(int port, @Nullable PeerAddress address, boolean o
         Option.apply(PREFIX + port + ":" + address));
   }
 
-  /** A card that cannot be read leads to Spark's transport. */
+  /**
+   * Returns null for a location of migrated files. An address that cannot be parsed leads to
+   * Spark's transport.
+   */
   public static @Nullable ExecutorAddress read(BlockManagerId location) {
     String text = location.topologyInfo().isEmpty() ? "" : location.topologyInfo().get();
     if (!text.startsWith(PREFIX)) {

@@ -6,15 +6,24 @@ import com.esotericsoftware.kryo.io.Output;
 import java.net.ProtocolException;
 
 /**
- * What a window holds of the first slices that were asked for: for each, where to go on from, and
- * how many bytes came. On the wire, in Kryo's variable-length integers:
+ * Answers the first ranges of a {@link FetchRequest}. The wire format, in Kryo's variable-length
+ * integers:
  *
  * <pre>
  * count of (signed cursor, length)
  * </pre>
+ *
+ * @param cursors for each range, {@link Cursor#END}, {@link Cursor#MISSING}, or where the rest of
+ *     it starts: a cursor for frames, and a position for bytes
+ * @param lengths for each range, how many bytes were sent
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 public record FetchResponse(long[] cursors, int[] lengths) {
+  /** Answers only the first range. */
+  public static FetchResponse of(long cursor, int length) {
+    return new FetchResponse(new long[] {cursor}, new int[] {length});
+  }
+
   public int count() {
     return cursors.length;
   }
@@ -32,19 +41,19 @@ public record FetchResponse(long[] cursors, int[] lengths) {
   public static FetchResponse decode(byte[] bytes) throws ProtocolException {
     Input in = new Input(bytes);
     try {
-      int count = Wire.read(in, "a count", 1, FetchRequest.MAX_SLICES);
-      FetchResponse reply = new FetchResponse(new long[count], new int[count]);
+      int count = Wire.read(in, "a count", 1, FetchRequest.MAX_RANGES);
+      FetchResponse response = new FetchResponse(new long[count], new int[count]);
       for (int i = 0; i < count; i++) {
-        reply.cursors[i] = in.readVarLong(false);
-        reply.lengths[i] = Wire.read(in, "a length", 0, FetchRequest.MAX_WINDOW_BYTES);
-        if (reply.cursors[i] < Cursor.MISSING) {
+        response.cursors[i] = in.readVarLong(false);
+        response.lengths[i] = Wire.read(in, "a length", 0, FetchRequest.MAX_DIRECT_BYTES);
+        if (response.cursors[i] < Cursor.MISSING) {
           throw new ProtocolException("a cursor is negative");
         }
       }
       Wire.requireEnd(in);
-      return reply;
+      return response;
     } catch (KryoException e) {
-      throw new ProtocolException("the reply is cut short");
+      throw new ProtocolException("the response is cut short");
     }
   }
 }

@@ -6,62 +6,75 @@ import org.apache.spark.storage.ShuffleBlockId;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Asks for one slice over Spark's transport, which carries nothing but block ids. What else there
- * is to say goes in the id's map field, in bits that no real map id reaches:
+ * One range of a {@link FetchRequest}, packed into a block id, because Spark's transport carries
+ * nothing else. The extra fields use bits of the id's map field that no real map id reaches:
  *
  * <pre>
- * 62       set
- * 61       set if only whole blocks are wanted
- * 40 - 60  if so, the limit in units of 64 bytes; else the cursor's segment
- *  0 - 39  the map id
+ * bits     whole blocks           part of a block       byte range
+ * 62, 61   1, 1                   1, 0                  0, 1
+ * 40 - 60  max bytes / 64         the cursor's segment  length
+ *  0 - 39  map id                 map id                map id
  * </pre>
  *
- * The answer is the cursor to go on from, as a big-endian i64, and then the frames.
+ * A byte range has its position in the id's two partition fields. The response is the cursor of a
+ * {@link FetchResponse}, as a big-endian i64, and then the bytes.
  *
- * @param wholeBlocks if not, the limit is {@link #PARTIAL_LIMIT_BYTES}
+ * @param maxBytes for frames, either {@link #PARTIAL_BLOCK_BYTES}, or a smaller multiple of 64,
+ *     which asks for whole blocks only; for a byte range, its length
  */
-public record NettyRequest(
-    int shuffleId, FetchRequest.Slice slice, boolean wholeBlocks, int limitBytes) {
-  public static final int PARTIAL_LIMIT_BYTES = 2 << 20;
-  public static final int HEADER_BYTES = Long.BYTES;
+public record NettyRequest(int shuffleId, BlockRange range, int maxBytes) {
+  /** The limit of a request that may start or end within a block. */
+  public static final int PARTIAL_BLOCK_BYTES = 2 << 20;
 
-  private static final int LIMIT_UNIT_BYTES = 64;
+  public static final int MAX_BYTE_RANGE_BYTES = 1 << 20;
+  public static final int LIMIT_UNIT_BYTES = 64;
+  public static final int HEADER_BYTES = Long.BYTES;
   private static final int MAP_BITS = 40;
   private static final int DETAIL_BITS = 21;
-  private static final long WHOLE_BLOCKS = 1L << 61;
-  private static final long MARK = 1L << 62;
+  private static final int KIND_SHIFT = MAP_BITS + DETAIL_BITS;
+  private static final int POSITION_HALF_BITS = 31;
+  private static final int BYTE_RANGE = 1;
+  private static final int PARTIAL_BLOCK = 2;
+  private static final int WHOLE_BLOCKS = 3;
 
-  /** For a slice that starts at a block's start. The limit is rounded up. */
-  public static NettyRequest ofWholeBlocks(
-      int shuffleId, FetchRequest.Slice slice, int limitBytes) {
-    int rounded = (limitBytes + LIMIT_UNIT_BYTES - 1) & -LIMIT_UNIT_BYTES;
-    return new NettyRequest(shuffleId, slice, true, rounded);
+  public boolean wholeBlocks() {
+    return range instanceof FrameRange && maxBytes < PARTIAL_BLOCK_BYTES;
   }
 
-  public static NettyRequest ofAnyPart(int shuffleId, FetchRequest.Slice slice) {
-    return new NettyRequest(shuffleId, slice, false, PARTIAL_LIMIT_BYTES);
-  }
-
-  /** {@code ranges} is false under the old fetch protocol, where a slice has one partition. */
-  public BlockId toBlockId(boolean ranges) {
-    long detail = wholeBlocks ? limitBytes / LIMIT_UNIT_BYTES : Cursor.segment(slice.cursor());
-    if (slice.mapId() >>> MAP_BITS != 0 || detail >>> DETAIL_BITS != 0) {
-      throw new IllegalArgumentException(
-          "Spark's transport cannot address "
-              + slice
-              + "; use more partitions for so large a block");
+  /** {@code batch} is false under the old fetch protocol, where a range has one partition. */
+  public BlockId toBlockId(boolean batch) {
+    if (range instanceof ByteRange bytes) {
+      return new ShuffleBlockBatchId(
+          shuffleId,
+          mapField(BYTE_RANGE, bytes.length()),
+          (int) (bytes.position() >>> POSITION_HALF_BITS),
+          (int) bytes.position() & Integer.MAX_VALUE);
     }
-    long map = MARK | (wholeBlocks ? WHOLE_BLOCKS : 0) | detail << MAP_BITS | slice.mapId();
-    int partition = Cursor.partition(slice.cursor());
-    return ranges
-        ? new ShuffleBlockBatchId(shuffleId, map, partition, slice.endPartition())
+    FrameRange frames = (FrameRange) range;
+    long map =
+        wholeBlocks()
+            ? mapField(WHOLE_BLOCKS, maxBytes / LIMIT_UNIT_BYTES)
+            : mapField(PARTIAL_BLOCK, Cursor.segment(frames.cursor()));
+    int partition = Cursor.partition(frames.cursor());
+    return batch
+        ? new ShuffleBlockBatchId(shuffleId, map, partition, frames.endPartition())
         : new ShuffleBlockId(shuffleId, map, partition);
   }
 
-  /** Returns null for any block of the sort shuffle's. */
+  private long mapField(long kind, long detail) {
+    if (range.mapId() >>> MAP_BITS != 0 || detail >>> DETAIL_BITS != 0) {
+      throw new IllegalArgumentException(
+          "Spark's transport cannot address "
+              + range
+              + "; use more partitions for so large a block");
+    }
+    return kind << KIND_SHIFT | detail << MAP_BITS | range.mapId();
+  }
+
+  /** Returns null for an ordinary block id. */
   public static @Nullable NettyRequest from(BlockId id) {
-    if (id instanceof ShuffleBlockBatchId range) {
-      return from(range.shuffleId(), range.mapId(), range.startReduceId(), range.endReduceId());
+    if (id instanceof ShuffleBlockBatchId batch) {
+      return from(batch.shuffleId(), batch.mapId(), batch.startReduceId(), batch.endReduceId());
     }
     if (id instanceof ShuffleBlockId one) {
       return from(one.shuffleId(), one.mapId(), one.reduceId(), one.reduceId() + 1);
@@ -70,15 +83,21 @@ public record NettyRequest(
   }
 
   private static @Nullable NettyRequest from(int shuffleId, long map, int start, int end) {
-    if ((map & MARK) == 0 || start < 0) {
+    long kind = map >> KIND_SHIFT;
+    if (kind <= 0 || start < 0 || end < 0) {
       return null;
     }
     long mapId = map & ((1L << MAP_BITS) - 1);
     int detail = (int) (map >>> MAP_BITS) & ((1 << DETAIL_BITS) - 1);
-    if ((map & WHOLE_BLOCKS) == 0) {
-      return ofAnyPart(shuffleId, new FetchRequest.Slice(mapId, Cursor.of(start, detail), end));
+    if (kind == BYTE_RANGE) {
+      long position = (long) start << POSITION_HALF_BITS | end;
+      return new NettyRequest(shuffleId, new ByteRange(mapId, position, detail), detail);
     }
-    int limit = Math.min(detail * LIMIT_UNIT_BYTES, FetchRequest.MAX_WINDOW_BYTES);
-    return ofWholeBlocks(shuffleId, new FetchRequest.Slice(mapId, Cursor.of(start, 0), end), limit);
+    if (kind == PARTIAL_BLOCK) {
+      FrameRange rest = new FrameRange(mapId, Cursor.of(start, detail), end);
+      return new NettyRequest(shuffleId, rest, PARTIAL_BLOCK_BYTES);
+    }
+    int maxBytes = Math.min(detail * LIMIT_UNIT_BYTES, PARTIAL_BLOCK_BYTES - LIMIT_UNIT_BYTES);
+    return new NettyRequest(shuffleId, new FrameRange(mapId, Cursor.of(start, 0), end), maxBytes);
   }
 }

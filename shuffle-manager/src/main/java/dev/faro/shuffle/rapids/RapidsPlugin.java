@@ -2,9 +2,9 @@ package dev.faro.shuffle.rapids;
 
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.config.Setting;
-import dev.faro.shuffle.device.AssignedGpu;
 import dev.faro.shuffle.metrics.Counter;
 import dev.faro.shuffle.metrics.LogOnce;
+import dev.faro.shuffle.storage.AssignedGpu;
 import java.lang.ref.WeakReference;
 import java.util.Map;
 import org.apache.spark.SparkConf;

@@ -20,23 +20,23 @@ public final class FaroReader<K, C> implements ShuffleReader<K, C> {
   private final TaskContext context;
   private final ShuffleDependency<K, Object, C> dependency;
   private final Serializer serializer;
-  private final Decoder decoder;
+  private final ShuffleFormat<K, Object> format;
 
   public FaroReader(
       ReadTask task,
       ShuffleDependency<K, Object, C> dependency,
       Serializer serializer,
-      Decoder decoder) {
+      ShuffleFormat<K, Object> format) {
     this.task = task;
     this.context = task.context;
     this.dependency = dependency;
     this.serializer = serializer;
-    this.decoder = decoder;
+    this.format = format;
   }
 
   @Override
   public Iterator<Product2<K, C>> read() {
-    RecordIterator records = decoder.open(task);
+    RecordIterator records = format.read(task);
     records.start();
     if (dependency.aggregator().isEmpty() && dependency.keyOrdering().isEmpty()) {
       return retype(records);

@@ -25,7 +25,7 @@ public final class FaroWriter<K, V> extends ShuffleWriter<K, V> {
   private final Shared shared;
   private final ShuffleDependency<K, V, ?> dependency;
   private final long mapId;
-  private final Encoder<K, V> encoder;
+  private final ShuffleFormat<K, V> format;
   private final ShuffleWriteMetricsReporter metrics;
   private @Nullable MapSummary summary;
   private @Nullable Throwable failure;
@@ -37,12 +37,12 @@ public final class FaroWriter<K, V> extends ShuffleWriter<K, V> {
       Shared shared,
       ShuffleDependency<K, V, ?> dependency,
       long mapId,
-      Encoder<K, V> encoder,
+      ShuffleFormat<K, V> format,
       ShuffleWriteMetricsReporter metrics) {
     this.shared = shared;
     this.dependency = dependency;
     this.mapId = mapId;
-    this.encoder = encoder;
+    this.format = format;
     this.metrics = metrics;
   }
 
@@ -67,7 +67,7 @@ public final class FaroWriter<K, V> extends ShuffleWriter<K, V> {
             shared.store.newOutput(dependency.shuffleId(), mapId, partitions);
         WriteBuffer writeBuffer =
             new WriteBuffer(shared.conf.memory().arenaBytes(), partitions, output)) {
-      long count = encoder.write(records, writeBuffer, output, checksums);
+      long count = format.write(records, writeBuffer, output, checksums);
       writeBuffer.drain();
       long start = System.nanoTime();
       summary = output.publish(checksums.aggregate());

@@ -10,42 +10,44 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Shares out a bounded, registered pool, first come first served, without blocking. Any thread may
- * call. The queue always moves: an area comes back when its gets end, whatever the reader does
- * next. A peer that holds half the pool waits for its own areas, so one that has stalled does not
+ * Hands out registered host buffers from a bounded pool, in order of request and without blocking.
+ * Any thread may call.
+ *
+ * <p>A waiter is always served in the end, because a buffer comes back when its gets end, whatever
+ * the reducer does next. One peer may hold at most half the pool, so that a stalled peer does not
  * hold up the others.
  */
 final class BounceBufferPool {
   private final Pool pool;
   private final Queue<Waiter> waiters = new ArrayDeque<>();
-  private final Map<Long, Long> heldBytes = new HashMap<>();
+  private final Map<Long, Long> bytesByPeer = new HashMap<>();
 
-  private record Waiter(long peer, int bytes, Consumer<@Nullable Extent> then) {}
+  private record Waiter(long peer, int bytes, Consumer<@Nullable Extent> callback) {}
 
   BounceBufferPool(Pool pool) {
     this.pool = pool;
   }
 
-  /** {@code then} gets an area to give back, or null if there will never be one. */
-  void whenRoom(long peer, int bytes, Consumer<@Nullable Extent> then) {
+  /** Calls back, now or later, with a buffer to release, or with null if there can be none. */
+  void acquire(long peer, int bytes, Consumer<@Nullable Extent> callback) {
     synchronized (this) {
-      waiters.add(new Waiter(peer, bytes, then));
+      waiters.add(new Waiter(peer, bytes, callback));
     }
     serveWaiters();
   }
 
-  /** Whether an area would probably come without a wait. */
+  /** Whether a buffer would probably come without a wait. */
   synchronized boolean hasRoom(long peer, int bytes) {
     return waiters.isEmpty()
         && isWithinShare(peer, bytes)
         && pool.usedBytes() + bytes <= pool.capBytes();
   }
 
-  void giveBack(long peer, Extent area) {
+  void release(long peer, Extent buffer) {
     synchronized (this) {
-      heldBytes.computeIfPresent(
-          peer, (same, held) -> held == area.length() ? null : held - area.length());
-      area.close();
+      bytesByPeer.computeIfPresent(
+          peer, (same, held) -> held == buffer.length() ? null : held - buffer.length());
+      buffer.close();
     }
     serveWaiters();
   }
@@ -53,7 +55,7 @@ final class BounceBufferPool {
   private void serveWaiters() {
     while (true) {
       Waiter first;
-      Extent area;
+      Extent buffer;
       synchronized (this) {
         first =
             waiters.stream()
@@ -63,20 +65,20 @@ final class BounceBufferPool {
         if (first == null) {
           return;
         }
-        area = pool.tryAllocate(first.bytes);
-        if (area != null) {
-          heldBytes.merge(first.peer, area.length(), Long::sum);
-        } else if (!heldBytes.isEmpty()) {
+        buffer = pool.tryAllocate(first.bytes);
+        if (buffer != null) {
+          bytesByPeer.merge(first.peer, buffer.length(), Long::sum);
+        } else if (!bytesByPeer.isEmpty()) {
           return;
         }
         waiters.remove(first);
       }
-      first.then.accept(area);
+      first.callback.accept(buffer);
     }
   }
 
   private boolean isWithinShare(long peer, int bytes) {
-    Long held = heldBytes.get(peer);
+    Long held = bytesByPeer.get(peer);
     return held == null || held + bytes <= pool.capBytes() / 2;
   }
 }

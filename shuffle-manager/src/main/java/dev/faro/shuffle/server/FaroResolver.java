@@ -1,24 +1,16 @@
 package dev.faro.shuffle.server;
 
-import dev.faro.memory.RawMemory;
-import dev.faro.memory.Scratch;
 import dev.faro.shuffle.compat.ResolverCopy;
 import dev.faro.shuffle.compat.Sequences;
 import dev.faro.shuffle.compat.SparkShims;
 import dev.faro.shuffle.fallback.BlockIdReaders;
-import dev.faro.shuffle.protocol.BodyRequest;
-import dev.faro.shuffle.protocol.ByteRange;
 import dev.faro.shuffle.protocol.Encryption;
 import dev.faro.shuffle.protocol.NettyRequest;
-import dev.faro.shuffle.protocol.SparkBodyRequest;
 import dev.faro.shuffle.storage.BlockStore;
-import dev.faro.shuffle.storage.BodyLease;
 import dev.faro.shuffle.storage.StoredShuffle;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -38,8 +30,9 @@ import scala.collection.immutable.List;
 import scala.collection.immutable.Seq;
 
 /**
- * Serves the store over Spark's transport and to its migration, and files as ever. Netty's threads
- * and the migration's call it. No constructor runs, so a field's initialiser would be skipped.
+ * Serves the store over Spark's transport and to Spark's migration, as well as the usual files.
+ * Netty's threads and the migration's call it. No constructor runs, so a field's initialiser would
+ * be skipped.
  */
 public final class FaroResolver extends IndexShuffleBlockResolver {
   private static final Logger LOG = LoggerFactory.getLogger(FaroResolver.class);
@@ -64,7 +57,7 @@ public final class FaroResolver extends IndexShuffleBlockResolver {
 
   private StoredShuffle stored(int shuffleId) {
     BlockStore started = store.get();
-    return started == null ? StoredShuffle.absent() : started.read(shuffleId);
+    return started == null ? StoredShuffle.empty() : started.read(shuffleId);
   }
 
   /** This result type overrides the method under Scala 2.13, and its bridge under 2.12. */
@@ -84,7 +77,7 @@ public final class FaroResolver extends IndexShuffleBlockResolver {
   @Override
   public List<Tuple2<BlockId, ManagedBuffer>> getMigrationBlocks(ShuffleBlockInfo map) {
     try {
-      stored(map.shuffleId()).file(map.mapId());
+      stored(map.shuffleId()).writeFiles(map.mapId());
     } catch (IOException e) {
       LOG.warn(
           "Faro cannot migrate map {} of shuffle {}, which Spark will run again if it is needed:"
@@ -98,14 +91,10 @@ public final class FaroResolver extends IndexShuffleBlockResolver {
 
   @Override
   public ManagedBuffer getBlockData(BlockId id, Option<String[]> directories) {
-    SparkBodyRequest bodies = SparkBodyRequest.from(id);
-    NettyRequest frames = NettyRequest.from(id);
-    if (bodies != null) {
-      return protect(new NioManagedBuffer(ByteBuffer.wrap(answer(bodies))));
-    }
-    return frames == null
+    NettyRequest request = NettyRequest.from(id);
+    return request == null
         ? fromFiles(id, directories)
-        : protect(new LeaseBuffer(stored(frames.shuffleId()), frames));
+        : encrypted(new LeaseBuffer(stored(request.shuffleId()), request));
   }
 
   /**
@@ -143,7 +132,7 @@ public final class FaroResolver extends IndexShuffleBlockResolver {
       }
       throw e;
     }
-    // In the index of Faro's files, every plain id has a negative length; see FiledSegment.
+    // In the index of Faro's files, every plain id has a negative length; see DirectoryEntry.
     if (data.size() < 0) {
       throw refusal(shuffleId);
     }
@@ -156,7 +145,7 @@ public final class FaroResolver extends IndexShuffleBlockResolver {
   }
 
   /** Under I/O encryption the sort shuffle's blocks travel encrypted, and so do these. */
-  private static ManagedBuffer protect(ManagedBuffer plain) {
+  private static ManagedBuffer encrypted(ManagedBuffer plain) {
     Encryption encryption = Encryption.ofApplication();
     if (encryption == null) {
       return plain;
@@ -167,23 +156,6 @@ public final class FaroResolver extends IndexShuffleBlockResolver {
       throw new UncheckedIOException(e);
     } finally {
       plain.release();
-    }
-  }
-
-  private byte[] answer(SparkBodyRequest request) {
-    ByteRange range = request.range();
-    try (BodyLease lease = new BodyLease();
-        Scratch scratch = new Scratch((int) range.length() + 1)) {
-      if (!stored(request.shuffleId()).lease(range, lease)) {
-        return BodyRequest.Outcome.LOST.encode();
-      }
-      lease.gather(scratch.address());
-      byte[] answer = Arrays.copyOf(BodyRequest.Outcome.SENT.encode(), 1 + (int) range.length());
-      RawMemory.copy(scratch.address(), answer, 1, answer.length - 1);
-      return answer;
-    } catch (IOException damaged) {
-
-      return BodyRequest.Outcome.LOST.encode();
     }
   }
 }

@@ -1,97 +1,178 @@
 package dev.faro.shuffle.server;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.faro.memory.Extent;
+import dev.faro.shuffle.metrics.Counter;
+import dev.faro.shuffle.protocol.CorruptBlockException;
+import dev.faro.shuffle.protocol.Cursor;
 import dev.faro.shuffle.protocol.FetchRequest;
-import dev.faro.shuffle.storage.Selection;
-import dev.faro.shuffle.storage.Selection.Part;
+import dev.faro.shuffle.protocol.FetchResponse;
+import dev.faro.shuffle.storage.ReadLease;
+import dev.faro.shuffle.storage.ReadLease.Slice;
 import dev.faro.shuffle.storage.StoredShuffle;
 import dev.faro.transport.RequestHandler;
 import dev.faro.transport.RequestHandler.Range;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Offers a window's frames where they lie, except those that a get cannot reach, or that are too
- * small to be worth one, which are copied together. It starts on UCX's thread, and copies on
- * whichever thread finds room. Its lease closes once, when the offer ends or is refused.
+ * Answers one fetch request: leases its ranges, and tells the peer where to get them. Bytes that a
+ * get cannot reach, or that are too few to be worth one, are first copied to a bounce buffer.
+ *
+ * <p>It starts on UCX's thread, and goes on in whichever thread frees a bounce buffer or does the
+ * copy. The lease is closed once, when the peer has finished or the request is refused.
  */
-final class FetchHandler implements Stager.Job {
-  /** A get of less costs more than a copy does. */
-  private static final int SMALL_BYTES = 32 << 10;
+final class FetchHandler {
+  /** A get of less than this costs more than a copy. */
+  private static final int SMALL_SLICE_BYTES = 32 << 10;
 
   private final FetchRequest request;
   private final RequestHandler.Responder responder;
-  private final Stager stager;
-  private final Selection selection;
-  private final List<Part> staged = new ArrayList<>();
+  private final BounceBufferPool bounceBuffers;
+  private final Executor copyThreads;
+  private final ReadLease lease;
 
-  FetchHandler(FetchRequest request, RequestHandler.Responder responder, Stager stager) {
+  /** The slices that go through the bounce buffer, in order. */
+  private final List<Slice> toCopy = new ArrayList<>();
+
+  private int copiedBytes;
+  private byte[] response = {};
+  private @Nullable Extent bounceBuffer;
+
+  FetchHandler(
+      FetchRequest request,
+      RequestHandler.Responder responder,
+      BounceBufferPool bounceBuffers,
+      Executor copyThreads) {
     this.request = request;
     this.responder = responder;
-    this.stager = stager;
-    this.selection = new Selection(request.limitBytes(), RequestHandler.MAX_RANGES);
+    this.bounceBuffers = bounceBuffers;
+    this.copyThreads = copyThreads;
+    this.lease =
+        new ReadLease(
+            request.maxBytes(),
+            RequestHandler.MAX_RANGES,
+            buffer -> !request.direct() || isReachable(buffer.extent()));
   }
 
   void start(StoredShuffle shuffle) {
-    byte[] reply = shuffle.answer(request, selection).encode();
-    // Frames that describe device blocks are few, and must not queue for staging behind others.
-    boolean gathers = selection.parts().size() > 1 && !shuffle.hasDeviceBlocks();
-    int stagedBytes = 0;
-    boolean slow = false;
-    boolean optional = true;
-    for (Part part : selection.parts()) {
-      Extent extent = part.extent();
-      boolean reached = extent != null && responder.reaches(extent.slab());
-      if (!reached || (gathers && part.length() < SMALL_BYTES)) {
-        optional &= reached;
-        staged.add(part);
-        stagedBytes += part.length();
-        slow |= part.hostAddress() == 0;
+    response = shuffle.lease(request.ranges(), lease).encode();
+    // Descriptors of device blocks are small, and must not queue for a bounce buffer behind data.
+    chooseCopies(!request.direct() && lease.slices().size() > 1 && !shuffle.hasDeviceBlocks());
+    if (toCopy.isEmpty()) {
+      dispatch();
+      return;
+    }
+    bounceBuffers.acquire(
+        responder.asker(),
+        copiedBytes,
+        buffer -> {
+          bounceBuffer = buffer;
+          if (buffer == null) {
+            refuse("it cannot register memory to stage blocks in; raise ulimit -l there");
+          } else {
+            dispatch();
+          }
+        });
+  }
+
+  private boolean isReachable(@Nullable Extent extent) {
+    return extent != null && responder.reaches(extent.slab());
+  }
+
+  private void chooseCopies(boolean gathersSmallSlices) {
+    boolean required = false;
+    for (Slice slice : lease.slices()) {
+      boolean reachable = isReachable(slice.extent());
+      if (!reachable || (gathersSmallSlices && slice.length() < SMALL_SLICE_BYTES)) {
+        required |= !reachable;
+        toCopy.add(slice);
+        copiedBytes += slice.length();
       }
     }
-    // Reads from a slow disk may be holding all of the staging pool.
-    if (optional && !staged.isEmpty() && !stager.hasRoom(responder, stagedBytes)) {
-      staged.clear();
-    }
-    if (staged.isEmpty()) {
-      responder.offer(reply, ranges(null), selection::close);
-    } else {
-      stager.stage(responder, reply, stagedBytes, slow, this, selection::close);
+    // Reads from a slow disk may hold all bounce buffers, and an optional copy must not wait.
+    if (!required && !toCopy.isEmpty() && !bounceBuffers.hasRoom(responder.asker(), copiedBytes)) {
+      toCopy.clear();
     }
   }
 
-  @Override
-  public List<Range> copyTo(Extent area) throws IOException {
-    Selection.gather(staged, area.address());
-    return ranges(area);
+  /** Responds on this thread if that is quick, and else on a copy thread. */
+  private void dispatch() {
+    boolean slow =
+        lease.slices().stream().anyMatch(Slice::hasChecksums)
+            || toCopy.stream().anyMatch(slice -> slice.hostAddress() == 0);
+    if (!slow) {
+      respond();
+      return;
+    }
+    try {
+      copyThreads.execute(this::respond);
+    } catch (RejectedExecutionException stopping) {
+      refuse("it is stopping");
+    }
   }
 
-  /** Staged parts that follow each other share one range. */
-  private List<Range> ranges(@Nullable Extent area) {
+  private void respond() {
+    List<Range> ranges;
+    try {
+      if (bounceBuffer != null) {
+        ReadLease.copy(toCopy, bounceBuffer.address());
+        Counter.STAGED.add(copiedBytes);
+      }
+      ranges = verifiedRanges();
+    } catch (CorruptBlockException e) {
+      // A refusal would make the peer blame UCX, and no other route has better bytes.
+      release();
+      responder.offer(FetchResponse.of(Cursor.MISSING, 0).encode(), List.of(), () -> {});
+      return;
+    } catch (IOException | RuntimeException e) {
+      refuse("it cannot read its own blocks: " + e);
+      return;
+    }
+    responder.offer(response, ranges, this::release);
+  }
+
+  /** Lists where the bytes are. Copied slices that follow each other share one range. */
+  private List<Range> verifiedRanges() throws IOException {
     List<Range> ranges = new ArrayList<>();
-    int nextStaged = 0;
-    int start = 0;
-    int end = 0;
-    for (Part part : selection.parts()) {
-      Extent extent = part.extent();
-      if (extent == null || (nextStaged < staged.size() && staged.get(nextStaged) == part)) {
-        nextStaged++;
-        end += part.length();
+    int nextCopy = 0;
+    int copiesStart = 0;
+    int copiesEnd = 0;
+    for (Slice slice : lease.slices()) {
+      if (nextCopy < toCopy.size() && toCopy.get(nextCopy) == slice) {
+        nextCopy++;
+        copiesEnd += slice.length();
       } else {
-        addStaged(ranges, area, start, end);
-        start = end;
-        ranges.add(new Range(extent, part.offset(), part.length()));
+        slice.verify();
+        addCopies(ranges, copiesStart, copiesEnd);
+        copiesStart = copiesEnd;
+        ranges.add(new Range(requireNonNull(slice.extent()), slice.offset(), slice.length()));
       }
     }
-    addStaged(ranges, area, start, end);
+    addCopies(ranges, copiesStart, copiesEnd);
     return ranges;
   }
 
-  private static void addStaged(List<Range> ranges, @Nullable Extent area, int start, int end) {
-    if (area != null && end > start) {
-      ranges.add(new Range(area, start, end - start));
+  private void addCopies(List<Range> ranges, int start, int end) {
+    if (end > start) {
+      ranges.add(new Range(requireNonNull(bounceBuffer), start, end - start));
+    }
+  }
+
+  private void refuse(String reason) {
+    release();
+    responder.refuse(reason);
+  }
+
+  private void release() {
+    lease.close();
+    if (bounceBuffer != null) {
+      bounceBuffers.release(responder.asker(), bounceBuffer);
     }
   }
 }

@@ -1,8 +1,8 @@
 package dev.faro.shuffle.server;
 
-import dev.faro.shuffle.protocol.FetchRequest;
+import dev.faro.shuffle.protocol.Cursor;
 import dev.faro.shuffle.protocol.NettyRequest;
-import dev.faro.shuffle.storage.Selection;
+import dev.faro.shuffle.storage.ReadLease;
 import dev.faro.shuffle.storage.StoredShuffle;
 import java.io.IOException;
 import java.io.InputStream;
@@ -11,15 +11,15 @@ import org.apache.spark.network.buffer.ManagedBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The answer to a {@link NettyRequest}, sent from where it lies. Spark makes all of a request's
+ * The response to a {@link NettyRequest}, sent from where it lies. Spark makes all of a request's
  * buffers at once and may drop them unreleased, so the lease begins only when Spark starts to send.
  */
 final class LeaseBuffer extends ManagedBuffer {
   private final StoredShuffle shuffle;
   private final NettyRequest request;
-  private @Nullable Selection selection;
+  private @Nullable ReadLease lease;
   private long nextCursor;
-  private int holders = 1;
+  private int references = 1;
 
   LeaseBuffer(StoredShuffle shuffle, NettyRequest request) {
     this.shuffle = shuffle;
@@ -27,29 +27,37 @@ final class LeaseBuffer extends ManagedBuffer {
   }
 
   private synchronized LeaseRegion open() {
-    if (holders <= 0) {
+    if (references <= 0) {
       throw new IllegalStateException("The buffer was released");
     }
-    if (selection == null) {
-      selection = new Selection(request.limitBytes());
-      FetchRequest.Slice slice = request.slice();
-      nextCursor =
-          shuffle.select(
-              slice.mapId(),
-              slice.cursor(),
-              slice.endPartition(),
-              request.wholeBlocks(),
-              selection);
+    if (lease == null) {
+      lease = new ReadLease(request.maxBytes());
+      nextCursor = shuffle.lease(request.range(), request.wholeBlocks(), lease);
+      if (!isIntact(lease)) {
+        lease.close();
+        lease = new ReadLease(0);
+        nextCursor = Cursor.MISSING;
+      }
     }
-    return new LeaseRegion(nextCursor, selection);
+    return new LeaseRegion(nextCursor, lease);
+  }
+
+  /** The store logs the cause. */
+  private static boolean isIntact(ReadLease leased) {
+    try {
+      for (ReadLease.Slice slice : leased.slices()) {
+        slice.verify();
+      }
+      return true;
+    } catch (IOException e) {
+      return false;
+    }
   }
 
   /** Spark also asks after the release, for its accounts. */
   @Override
   public synchronized long size() {
-    return selection == null
-        ? open().count()
-        : NettyRequest.HEADER_BYTES + (long) selection.bytes();
+    return lease == null ? open().count() : NettyRequest.HEADER_BYTES + lease.bytes();
   }
 
   @Override
@@ -76,14 +84,14 @@ final class LeaseBuffer extends ManagedBuffer {
 
   @Override
   public synchronized ManagedBuffer retain() {
-    holders++;
+    references++;
     return this;
   }
 
   @Override
   public synchronized ManagedBuffer release() {
-    if (--holders == 0 && selection != null) {
-      selection.close();
+    if (--references == 0 && lease != null) {
+      lease.close();
     }
     return this;
   }

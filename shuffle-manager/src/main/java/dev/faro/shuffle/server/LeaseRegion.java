@@ -1,7 +1,7 @@
 package dev.faro.shuffle.server;
 
 import dev.faro.shuffle.protocol.NettyRequest;
-import dev.faro.shuffle.storage.Selection;
+import dev.faro.shuffle.storage.ReadLease;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -9,17 +9,17 @@ import java.nio.channels.WritableByteChannel;
 import org.apache.spark.network.util.AbstractFileRegion;
 import org.apache.spark.network.util.ByteArrayWritableChannel;
 
-/** One pass of Netty over a header and a selection, which someone else keeps open. */
+/** Sends a header and the bytes of a lease, once. The caller keeps the lease open. */
 final class LeaseRegion extends AbstractFileRegion {
   private final ByteBuffer header;
-  private final Selection selection;
-  private int part;
-  private int sentOfPart;
+  private final ReadLease lease;
+  private int slice;
+  private int sentOfSlice;
   private long sent;
 
-  LeaseRegion(long nextCursor, Selection selection) {
+  LeaseRegion(long nextCursor, ReadLease lease) {
     this.header = ByteBuffer.allocate(NettyRequest.HEADER_BYTES).putLong(0, nextCursor);
-    this.selection = selection;
+    this.lease = lease;
   }
 
   @Override
@@ -29,7 +29,7 @@ final class LeaseRegion extends AbstractFileRegion {
 
   @Override
   public long count() {
-    return NettyRequest.HEADER_BYTES + (long) selection.bytes();
+    return NettyRequest.HEADER_BYTES + lease.bytes();
   }
 
   @Override
@@ -43,16 +43,16 @@ final class LeaseRegion extends AbstractFileRegion {
     if (header.hasRemaining()) {
       sent += channel.write(header);
     }
-    while (!header.hasRemaining() && part < selection.parts().size()) {
-      Selection.Part current = selection.parts().get(part);
-      int step = Math.toIntExact(current.transferTo(sentOfPart, channel));
+    while (!header.hasRemaining() && slice < lease.slices().size()) {
+      ReadLease.Slice current = lease.slices().get(slice);
+      int step = Math.toIntExact(current.transferTo(sentOfSlice, channel));
       sent += step;
-      sentOfPart += step;
-      if (sentOfPart < current.length()) {
+      sentOfSlice += step;
+      if (sentOfSlice < current.length()) {
         break;
       }
-      part++;
-      sentOfPart = 0;
+      slice++;
+      sentOfSlice = 0;
     }
     return sent - before;
   }

@@ -1,34 +1,31 @@
 package dev.faro.shuffle.server;
 
 import dev.faro.memory.Pool;
-import dev.faro.shuffle.protocol.BodyRequest;
 import dev.faro.shuffle.protocol.FetchRequest;
 import dev.faro.shuffle.storage.BlockStore;
 import dev.faro.transport.RequestHandler;
 import java.net.ProtocolException;
 import java.util.concurrent.Executor;
 
-/** Answers a peer's request with the locations of its bytes. */
+/** Answers the fetch requests that peers send over UCX. */
 public final class UcxServer implements RequestHandler {
   private final BlockStore store;
-  private final Stager stager;
+  private final BounceBufferPool bounceBuffers;
+  private final Executor copyThreads;
 
-  /** Work on disk and on the GPU runs on {@code slowWork}, so that it holds up no other get. */
-  public UcxServer(BlockStore store, Pool stagingPool, Executor slowWork) {
+  /** Copies from disk and GPU run on {@code copyThreads}, so that they never block UCX's thread. */
+  public UcxServer(BlockStore store, Pool bouncePool, Executor copyThreads) {
     this.store = store;
-    this.stager = new Stager(stagingPool, slowWork);
+    this.bounceBuffers = new BounceBufferPool(bouncePool);
+    this.copyThreads = copyThreads;
   }
 
   @Override
   public void serve(byte[] bytes, Responder responder) {
     try {
-      if (BodyRequest.isIn(bytes)) {
-        BodyRequest request = BodyRequest.decode(bytes);
-        new BodyAnswer(request, responder, stager).start(store.read(request.shuffleId()));
-      } else {
-        FetchRequest request = FetchRequest.decode(bytes);
-        new FetchHandler(request, responder, stager).start(store.read(request.shuffleId()));
-      }
+      FetchRequest request = FetchRequest.decode(bytes);
+      new FetchHandler(request, responder, bounceBuffers, copyThreads)
+          .start(store.read(request.shuffleId()));
     } catch (ProtocolException e) {
       responder.refuse(e.toString());
     }

@@ -5,6 +5,7 @@ import dev.faro.memory.Scratch;
 import dev.faro.shuffle.protocol.Cursor;
 import dev.faro.shuffle.protocol.Decompressor;
 import dev.faro.shuffle.protocol.Frame;
+import dev.faro.shuffle.protocol.FrameRange;
 import java.io.IOException;
 import java.util.Arrays;
 
@@ -58,12 +59,12 @@ final class BlockReader implements AutoCloseable {
   private long load(int wanted) throws IOException {
     int rawBytes = (int) (offsets[wanted + 1] - offsets[wanted]);
     long frame;
-    try (Selection lease = new Selection(Frame.HEADER_BYTES + rawBytes, 1)) {
-      output.select(Cursor.of(partition, wanted), partition + 1, false, lease);
-      frame = lease.parts().get(0).hostAddress();
+    try (ReadLease lease = new ReadLease(Frame.HEADER_BYTES + rawBytes, 1, any -> true)) {
+      output.lease(new FrameRange(0, Cursor.of(partition, wanted), partition + 1), false, lease);
+      frame = lease.slices().get(0).hostAddress();
       if (frame == 0) {
         frame = buffer.address();
-        Selection.gather(lease.parts(), frame);
+        lease.copyTo(frame);
         if (!Frame.isIntact(frame, lease.bytes())) {
           // Corrupt bytes only spoil an estimate here. The reducer that fetches them reports them.
           return frame;

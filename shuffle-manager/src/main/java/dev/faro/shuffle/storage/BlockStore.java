@@ -1,6 +1,5 @@
 package dev.faro.shuffle.storage;
 
-import dev.faro.memory.Extent;
 import dev.faro.memory.MemoryKind;
 import dev.faro.memory.Pool;
 import dev.faro.shuffle.config.FaroConf;
@@ -16,13 +15,13 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** This executor's shuffles. Any thread may call. */
+/** All map output that this executor holds. Any thread may call. */
 public final class BlockStore implements AutoCloseable {
-  private final Media media;
+  private final StorageContext storage;
   private final Map<Integer, StoredShuffle> shuffles = new ConcurrentHashMap<>();
   private volatile boolean closed;
 
-  /** The pools are in order of preference, and stay the caller's to close. */
+  /** The pools are in order of preference. The caller closes them, after the store. */
   public BlockStore(
       FaroConf conf,
       List<Pool> pools,
@@ -31,30 +30,25 @@ public final class BlockStore implements AutoCloseable {
       @Nullable Encryption encryption,
       BooleanSupplier compressInMemory,
       LogOnce log) {
-    media =
-        new Media(
-            conf,
-            new Tiers(pools, this::evictOne),
-            new SpillDirectories(localDirs, log),
-            shuffleFiles,
-            encryption,
-            compressInMemory,
-            log);
+    TieredAllocator allocator =
+        new TieredAllocator(pools, this::spillOne, localDirs, encryption, log);
+    storage = new StorageContext(conf, allocator, shuffleFiles, compressInMemory);
   }
 
-  /** If the shuffle is removed meanwhile, what the builder publishes is freed at once. */
+  /** If the shuffle is removed meanwhile, what the writer publishes is freed at once. */
   public MapOutputWriter newOutput(int shuffleId, long mapId, int partitions) {
     StoredShuffle shuffle = shuffles.computeIfAbsent(shuffleId, StoredShuffle::new);
     if (closed) {
-      shuffle.stop(media.conf().shuffleService());
+      shuffle.stop(storage.conf().shuffleService());
     }
-    return new MapOutputWriter(media, shuffle, mapId, partitions);
+    return new MapOutputWriter(storage, shuffle, mapId, partitions);
   }
 
+  /** Returns a shuffle to read from, which is empty if unknown, and marks it as recently used. */
   public StoredShuffle read(int shuffleId) {
     StoredShuffle shuffle = shuffles.get(shuffleId);
     if (shuffle == null) {
-      return StoredShuffle.absent();
+      return StoredShuffle.empty();
     }
     shuffle.touch();
     return shuffle;
@@ -64,7 +58,7 @@ public final class BlockStore implements AutoCloseable {
     return Set.copyOf(shuffles.keySet());
   }
 
-  /** Bytes that are on lease are freed when the lease ends. */
+  /** Frees a shuffle's output. Leased bytes are freed when their lease ends. */
   public void remove(int shuffleId) {
     StoredShuffle shuffle = shuffles.remove(shuffleId);
     if (shuffle != null) {
@@ -72,27 +66,27 @@ public final class BlockStore implements AutoCloseable {
     }
   }
 
-  /**
-   * Returns GPU memory of the store's, which a map can publish as it is; null if there is no room.
-   */
-  public @Nullable Extent allocateForKernel(long bytes) throws IOException {
-    return media.tiers().forKernel(bytes);
+  /** See {@link TieredAllocator#forKernel}. */
+  @Nullable StoredBuffer allocateForKernel(long bytes) throws IOException {
+    return storage.allocator().forKernel(bytes);
   }
 
+  /** Whether Spark migrates this executor's output when it is decommissioned. */
   public boolean migrates() {
-    return media.conf().migration();
+    return storage.conf().migration();
   }
 
-  private boolean evictOne(MemoryKind kind, int olderThanShuffle) throws IOException {
+  /** Spills from the least recently used shuffle that has anything to spill. */
+  private boolean spillOne(MemoryKind kind, int olderThanShuffle) throws IOException {
     record Candidate(StoredShuffle shuffle, long lastUseNanos) {}
     List<Candidate> coldestFirst =
         shuffles.values().stream()
-            .filter(shuffle -> shuffle.id < olderThanShuffle && shuffle.residentsIn(kind) > 0)
+            .filter(shuffle -> shuffle.id < olderThanShuffle && shuffle.spillablesIn(kind) > 0)
             .map(shuffle -> new Candidate(shuffle, shuffle.lastUseNanos()))
             .sorted(Comparator.comparingLong(Candidate::lastUseNanos))
             .toList();
     for (Candidate candidate : coldestFirst) {
-      if (candidate.shuffle.spillOne(kind, media)) {
+      if (candidate.shuffle.spillOne(kind, storage)) {
         return true;
       }
     }
@@ -102,7 +96,7 @@ public final class BlockStore implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
-    shuffles.values().forEach(shuffle -> shuffle.stop(media.conf().shuffleService()));
+    shuffles.values().forEach(shuffle -> shuffle.stop(storage.conf().shuffleService()));
     shuffles.clear();
   }
 }

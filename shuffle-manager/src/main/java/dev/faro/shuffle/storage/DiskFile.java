@@ -7,11 +7,14 @@ import java.util.List;
 
 /** Bytes on disk, by position. One thread writes them; after that, any thread may read. */
 interface DiskFile {
-  /** Writes the whole buffer, whose own position stays as it is. */
+  /** Bytes to read, and the host address to put them at. */
+  record Read(int offset, int length, long address) {}
+
+  /** Writes the whole buffer, and leaves its position unchanged. */
   void write(long position, ByteBuffer bytes) throws IOException;
 
   /** The offsets of the reads count from {@code start}. */
-  void read(long start, List<Medium.Read> reads) throws IOException;
+  void read(long start, List<Read> reads) throws IOException;
 
   /** Writes as much as the channel takes at once, and returns how much that was. */
   long transferTo(long position, int length, WritableByteChannel target) throws IOException;

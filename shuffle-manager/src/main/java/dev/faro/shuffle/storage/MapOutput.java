@@ -1,60 +1,101 @@
 package dev.faro.shuffle.storage;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.faro.memory.CudaDriver;
 import dev.faro.shuffle.metrics.Counter;
+import dev.faro.shuffle.protocol.BlockRange;
+import dev.faro.shuffle.protocol.ByteRange;
 import dev.faro.shuffle.protocol.Cursor;
+import dev.faro.shuffle.protocol.FetchResponse;
+import dev.faro.shuffle.protocol.FrameRange;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One map's runs. A block is its partition's segments in the first run, then in the second, and so
- * on. A run may be replaced by one with the same segments, or all runs, for good, by those of a
- * file. Any thread may call.
+ * The stored buffers of one map, on each of which it holds a reference. Any thread may call.
+ *
+ * <p>A block's frames are its partition's segments in the first buffer of frames, then in the
+ * second, and so on. Device bytes are found by position. Spilling a buffer changes neither the
+ * segments nor the positions, so a reducer's cursors stay valid.
  */
-public final class MapOutput {
-  private static final Run[] NONE = {};
+final class MapOutput {
+  private static final StoredBuffer[] NONE = {};
 
-  private Run[] runs;
-  private Run @Nullable [] inFile;
+  private StoredBuffer[] frameBuffers;
+
+  /** The same frames in the map's shuffle files, once those are written. */
+  private StoredBuffer @Nullable [] shuffleFileBuffers;
+
+  private final NavigableMap<Long, StoredBuffer> deviceBuffers = new TreeMap<>();
+  private @Nullable CudaDriver gpu;
   private boolean freed;
 
-  /** Takes over one hold on each run. */
-  MapOutput(Run[] runs) {
-    this.runs = runs;
+  /** Takes over the buffers. */
+  MapOutput(List<StoredBuffer> frameBuffers) {
+    this.frameBuffers = frameBuffers.toArray(NONE);
   }
 
-  /** The runs of this moment. They are not retained, so look only at their indexes. */
-  public synchronized List<Run> runs() {
-    return List.of(runs);
+  /** Takes over buffers of device bytes, by the position of their first byte. */
+  synchronized void addDeviceBuffers(Map<Long, StoredBuffer> buffers, CudaDriver gpu) {
+    deviceBuffers.putAll(buffers);
+    this.gpu = gpu;
   }
 
-  public boolean isPartlyOnDisk() {
-    return runs().stream().anyMatch(run -> run.medium.extent() == null);
+  synchronized boolean hasDeviceBuffers() {
+    return gpu != null;
+  }
+
+  /** Only for a map with device buffers. */
+  synchronized CudaDriver gpu() {
+    return requireNonNull(gpu);
+  }
+
+  /** The buffers are not retained, so the caller must not read their bytes. */
+  synchronized List<StoredBuffer> frameBuffers() {
+    return List.of(frameBuffers);
+  }
+
+  boolean hasFramesOnDisk() {
+    return frameBuffers().stream().anyMatch(buffer -> buffer.extent() == null);
   }
 
   /**
-   * Adds segments from the cursor on while they fit, and returns the cursor of the first that did
-   * not.
+   * Adds as much of the range to the lease as fits, and returns the cursor for a {@link
+   * FetchResponse}.
    *
-   * @param wholeBlocks whether to leave out a block of which only a part would fit
+   * @param wholeBlocks whether to leave out a block of which only some frames would fit
    */
-  public synchronized long select(
-      long cursor, int endPartition, boolean wholeBlocks, Selection into) {
+  synchronized long lease(BlockRange range, boolean wholeBlocks, ReadLease into) {
     if (freed) {
       return Cursor.MISSING;
     }
-    int[] next = new int[runs.length];
-    for (int r = 0; r < runs.length; r++) {
-      next[r] = runs[r].firstSegmentFrom(Cursor.partition(cursor));
+    return range instanceof FrameRange frames
+        ? leaseFrames(frames.cursor(), frames.endPartition(), wholeBlocks, into)
+        : leaseBytes((ByteRange) range, into);
+  }
+
+  private long leaseFrames(long cursor, int endPartition, boolean wholeBlocks, ReadLease into) {
+    int[] next = new int[frameBuffers.length];
+    for (int i = 0; i < next.length; i++) {
+      next[i] = frameBuffers[i].segments().firstFrom(Cursor.partition(cursor));
     }
     for (int partition; (partition = lowestPartition(next)) < endPartition; ) {
-      if (wholeBlocks && blockBytes(next, partition) > into.roomBytes()) {
+      if (wholeBlocks && blockBytes(next, partition) > into.remainingBytes()) {
         return Cursor.of(partition, 0);
       }
       int skipped = partition == Cursor.partition(cursor) ? Cursor.segment(cursor) : 0;
       int segment = 0;
-      for (int r = 0; r < runs.length; r++) {
-        for (; runs[r].partition(next[r]) == partition; next[r]++, segment++) {
-          if (segment >= skipped && !into.add(runs[r], next[r])) {
+      for (int i = 0; i < next.length; i++) {
+        SegmentIndex index = frameBuffers[i].segments();
+        for (; index.partition(next[i]) == partition; next[i]++, segment++) {
+          if (segment >= skipped
+              && !into.add(frameBuffers[i], index.offset(next[i]), index.length(next[i]))) {
             return Cursor.of(partition, segment);
           }
         }
@@ -65,78 +106,135 @@ public final class MapOutput {
 
   private int lowestPartition(int[] next) {
     int lowest = Integer.MAX_VALUE;
-    for (int r = 0; r < runs.length; r++) {
-      lowest = Math.min(lowest, runs[r].partition(next[r]));
+    for (int i = 0; i < next.length; i++) {
+      lowest = Math.min(lowest, frameBuffers[i].segments().partition(next[i]));
     }
     return lowest;
   }
 
   private long blockBytes(int[] next, int partition) {
     long bytes = 0;
-    for (int r = 0; r < runs.length; r++) {
-      for (int segment = next[r]; runs[r].partition(segment) == partition; segment++) {
-        bytes += runs[r].length(segment);
+    for (int i = 0; i < next.length; i++) {
+      SegmentIndex index = frameBuffers[i].segments();
+      for (int segment = next[i]; index.partition(segment) == partition; segment++) {
+        bytes += index.length(segment);
       }
     }
     return bytes;
   }
 
-  /** Names runs that hold the same blocks in a file, and that need no release. */
-  public synchronized void backWith(List<Run> filed) {
-    inFile = filed.toArray(Run[]::new);
+  private long leaseBytes(ByteRange range, ReadLease into) {
+    for (long position = range.position(); position < range.end(); ) {
+      Map.Entry<Long, StoredBuffer> entry = deviceBuffers.floorEntry(position);
+      if (entry == null || position - entry.getKey() >= entry.getValue().length()) {
+        return Cursor.MISSING;
+      }
+      long offset = position - entry.getKey();
+      long available = Math.min(range.end() - position, entry.getValue().length() - offset);
+      long step = Math.min(available, into.remainingBytes());
+      if (step == 0 || !into.add(entry.getValue(), offset, step)) {
+        return position;
+      }
+      position += step;
+    }
+    return Cursor.END;
   }
 
-  /** Lets go of its other runs if it is backed by a file, and returns whether it is. */
-  public boolean turnToFile() {
-    Run[] dropped = NONE;
+  /** Returns the first position from this one on that holds a device byte, or -1. */
+  synchronized long nextDevicePosition(long position) {
+    Map.Entry<Long, StoredBuffer> around = deviceBuffers.floorEntry(position);
+    if (around != null && position < around.getKey() + around.getValue().length()) {
+      return position;
+    }
+    Long later = deviceBuffers.higherKey(position);
+    return later == null ? -1 : later;
+  }
+
+  /** Records where its frames are in its shuffle files. Those buffers need no release. */
+  synchronized void setShuffleFileBuffers(List<StoredBuffer> buffers) {
+    shuffleFileBuffers = buffers.toArray(NONE);
+  }
+
+  /** If it has shuffle files, serves its frames from those from now on, and returns true. */
+  boolean switchToShuffleFiles() {
+    StoredBuffer[] dropped = NONE;
     synchronized (this) {
-      if (inFile == null) {
+      if (shuffleFileBuffers == null) {
         return false;
       }
-      if (!freed && runs != inFile) {
-        dropped = runs;
-        runs = inFile;
+      if (!freed && frameBuffers != shuffleFileBuffers) {
+        dropped = frameBuffers;
+        frameBuffers = shuffleFileBuffers;
       }
     }
-    for (Run run : dropped) {
-      if (run.medium.extent() != null) {
-        Counter.EVICTED.add(run.length());
+    for (StoredBuffer buffer : dropped) {
+      if (buffer.extent() != null) {
+        Counter.EVICTED.add(buffer.length());
       }
-      run.release();
+      buffer.release();
     }
     return true;
   }
 
-  /** Returns a run that the caller must release, or null if it is being read or is gone. */
-  synchronized @Nullable Run retainIfIdle(int index) {
-    if (freed || runs == inFile || runs[index].isShared()) {
-      return null;
+  /** Returns all its buffers that are in memory. */
+  synchronized List<Spillable> spillables() {
+    List<Spillable> all = new ArrayList<>();
+    for (int i = 0; i < frameBuffers.length; i++) {
+      all.addAll(spillables(Map.of((long) i, frameBuffers[i])));
     }
-    runs[index].retain();
-    return runs[index];
+    all.addAll(spillables(deviceBuffers));
+    return all;
   }
 
-  /** Takes over the hold on the replacement. */
-  void replace(int index, Run replacement) {
-    Run dropped = replacement;
+  /** Returns those of these buffers that are in memory. */
+  List<Spillable> spillables(Map<Long, StoredBuffer> byKey) {
+    return byKey.entrySet().stream()
+        .filter(entry -> entry.getValue().extent() != null)
+        .map(entry -> new Spillable(this, entry.getKey(), entry.getValue()))
+        .toList();
+  }
+
+  /** Retains a buffer for spilling, unless it is in use or no longer part of this output. */
+  synchronized boolean retainIfIdle(long key, StoredBuffer buffer) {
+    boolean idle = holds(key, buffer) && !buffer.isShared();
+    if (idle) {
+      buffer.retain();
+    }
+    return idle;
+  }
+
+  private boolean holds(long key, StoredBuffer buffer) {
+    return buffer.holdsFrames()
+        ? key < frameBuffers.length && frameBuffers[(int) key] == buffer
+        : deviceBuffers.get(key) == buffer;
+  }
+
+  /** Puts a spilled buffer's copies in its place, and takes them over. */
+  void replace(long key, StoredBuffer spilled, Map<Long, StoredBuffer> copies) {
+    Collection<StoredBuffer> dropped = List.of(spilled);
     synchronized (this) {
-      if (!freed && runs != inFile) {
-        dropped = runs[index];
-        runs[index] = replacement;
+      if (!holds(key, spilled)) {
+        dropped = copies.values();
+      } else if (spilled.holdsFrames()) {
+        frameBuffers[(int) key] = requireNonNull(copies.get(key));
+      } else {
+        deviceBuffers.remove(key);
+        deviceBuffers.putAll(copies);
       }
     }
-    dropped.release();
+    dropped.forEach(StoredBuffer::release);
   }
 
-  public void free() {
-    Run[] dropped;
+  /** Releases all its buffers. Those that are leased are freed when their leases end. */
+  void free() {
+    List<StoredBuffer> dropped;
     synchronized (this) {
-      dropped = runs;
-      runs = NONE;
+      dropped = new ArrayList<>(List.of(frameBuffers));
+      dropped.addAll(deviceBuffers.values());
+      frameBuffers = NONE;
+      deviceBuffers.clear();
       freed = true;
     }
-    for (Run run : dropped) {
-      run.release();
-    }
+    dropped.forEach(StoredBuffer::release);
   }
 }

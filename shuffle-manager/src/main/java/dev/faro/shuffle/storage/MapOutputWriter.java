@@ -7,130 +7,132 @@ import dev.faro.shuffle.protocol.Compressor;
 import dev.faro.shuffle.protocol.Frame;
 import java.io.IOException;
 import java.util.Arrays;
-import java.util.List;
+import java.util.Map;
 import org.apache.spark.TaskContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One map's output while it is written, in passes that each go through the partitions in order.
- * Closing frees whatever was not published. Not thread-safe.
+ * Builds one map's output. Frames are appended in passes, each of which goes through the partitions
+ * in order. Closing frees whatever was not published. Not thread-safe.
  */
 public final class MapOutputWriter implements AutoCloseable {
-
-  /** Below this, a read or an index entry for each segment costs more than copying them once. */
+  /** Below this, a read or an index entry for each segment costs more than merging them once. */
   private static final int SMALL_SEGMENT_BYTES = 16 << 10;
 
   private static final int MERGED_SEGMENTS_PER_BLOCK = 3;
 
-  private final Media media;
+  private final StorageContext storage;
   private final StoredShuffle shuffle;
   private final long mapId;
   private final Compressor compressor;
-  private final RunSeries series;
-  private final FrameIndex frames;
-  private long @Nullable [] bodyBytes;
-  private @Nullable BodyWriter bodies;
+  private final FrameWriter frames;
+  private final FrameIndex index;
+  private @Nullable DeviceBytesWriter deviceBytes;
+  private long[] deviceBytesByPartition = {};
 
-  /** Where a frame's payload comes from. */
+  /** Supplies the payloads of frames. */
   public interface Source {
-    /** Moves its next bytes to a host address. */
+    /** Copies its next bytes to a host address. */
     void moveTo(long address, int bytes);
   }
 
-  MapOutputWriter(Media media, StoredShuffle shuffle, long mapId, int partitions) {
-    this.media = media;
+  MapOutputWriter(StorageContext storage, StoredShuffle shuffle, long mapId, int partitions) {
+    this.storage = storage;
     this.shuffle = shuffle;
     this.mapId = mapId;
-    this.compressor = media.newCompressor();
-    this.series =
-        new RunSeries(
-            (earlier, next, expected) -> media.place(shuffle.id, next, expected),
+    this.compressor = storage.newCompressor();
+    this.frames =
+        new FrameWriter(
+            (written, next, expected) -> storage.allocator().forFrames(shuffle.id, next, expected),
             compressor,
-            compressor.isOn() && media.compressInMemory().getAsBoolean());
-    this.frames = new FrameIndex(partitions);
+            compressor.isOn() && storage.compressInMemory().getAsBoolean());
+    this.index = new FrameIndex(partitions);
+  }
+
+  public long mapId() {
+    return mapId;
   }
 
   /** Starts a pass that will append so many bytes, to so many partitions. */
   public void startPass(long bytes, int partitions) throws IOException {
-    series.startPass(bytes + (partitions + bytes / Frame.MAX_PAYLOAD_BYTES) * Frame.HEADER_BYTES);
+    frames.startPass(bytes + (partitions + bytes / Frame.MAX_PAYLOAD_BYTES) * Frame.HEADER_BYTES);
   }
 
+  /** Appends bytes to a partition's block, as one or more frames. */
   public void append(int partition, Source source, int bytes) throws IOException {
     for (int left = bytes; left > 0; ) {
       int payload = Math.min(left, Frame.MAX_PAYLOAD_BYTES);
-      RunBuilder run = series.roomFor(Frame.HEADER_BYTES + payload);
-      long frame = run.next(Frame.HEADER_BYTES + payload);
+      long frame = frames.reserve(Frame.HEADER_BYTES + payload);
       source.moveTo(Frame.payload(frame), payload);
-      Frame.identify(frame, shuffle.id, mapId, partition, frames.frames(partition));
-      run.addNew(frame, payload);
-      frames.add(partition, payload, Frame.storedBytes(frame));
+      Frame.identify(frame, shuffle.id, mapId, partition, index.frames(partition));
+      frames.add(frame, payload);
+      index.add(partition, payload, Frame.storedBytes(frame));
       left -= payload;
     }
   }
 
   public void endPass() throws IOException {
-    series.endRun();
+    frames.finishBuffer();
   }
 
-  /** Whether the next pass will probably stay off the disk, where few and large ones are best. */
+  /** Whether the next pass will probably stay in memory. On disk, few and large passes are best. */
   public boolean expectsMemory() {
-    return !series.hasSpilled() && !shuffle.hasSpilled && media.tiers().haveAnyMemory();
+    return !frames.hasUsedDisk() && !shuffle.hasSpilled && storage.allocator().hasMemory();
   }
 
-  /** Where the bytes of device blocks go. What is appended then only describes them. */
-  public BodyWriter bodies(CudaDriver gpu) {
-    if (bodies == null) {
-      bodies =
-          new BodyWriter(
-              media,
+  /**
+   * Stores the bytes of a device block, which lie within {@code memory}, and returns their
+   * position. Memory from the store's own pools is kept as it is, and any other is copied.
+   */
+  public long addDeviceBytes(
+      int partition, DeviceBuffer memory, long address, long length, CudaDriver gpu)
+      throws IOException {
+    if (deviceBytes == null) {
+      deviceBytesByPartition = new long[index.partitions()];
+      deviceBytes =
+          new DeviceBytesWriter(
               gpu,
               0,
-              (least, wanted) -> media.tiers().forDeviceBytes(shuffle.id, least, wanted));
+              (minimum, wanted) -> storage.allocator().forDeviceBytes(shuffle.id, minimum, wanted));
     }
-    return bodies;
+    deviceBytesByPartition[partition] += length;
+    return memory.adoptable == null
+        ? deviceBytes.copy(address, length)
+        : deviceBytes.adopt(memory.adoptable, address);
   }
 
-  /** Counts a device block's bytes towards its partition. */
-  public void countBody(int partition, long bytes) {
-    if (bodyBytes == null) {
-      bodyBytes = new long[frames.partitions()];
-    }
-    bodyBytes[partition] += bytes;
-  }
-
-  /** All that was appended, and all device blocks. */
+  /** Returns the uncompressed size of all frames' payloads and all device bytes. */
   public long payloadBytes() {
-    return frames.rawBytes() + (bodyBytes == null ? 0 : Arrays.stream(bodyBytes).sum());
+    return index.rawBytes() + Arrays.stream(deviceBytesByPartition).sum();
   }
 
   /** Makes the output readable, and returns what to tell the driver. */
   public MapSummary publish(long rowChecksum) throws IOException {
-    // Nothing would hold back an executor's removal for a later write.
-    boolean writesThrough = media.conf().shuffleService();
-    // Under that protocol, a map's id is its partition rather than its attempt.
-    boolean repeatsMapIds = media.conf().oldFetchProtocol();
-    MapOutput output = series.finish();
+    // With the shuffle service on, Spark may remove this executor once the task ends, so the files
+    // must be written now.
+    boolean writesThrough = storage.conf().shuffleService();
+    // Under the old fetch protocol, a map's id is its partition, so all its attempts share it.
+    boolean repeatsMapIds = storage.conf().oldFetchProtocol();
+    MapOutput output = new MapOutput(frames.finish());
     MapSummary summary = new MapSummary(estimateSizes(output), rowChecksum);
-    boolean spilled = output.isPartlyOnDisk();
+    boolean spilled = output.hasFramesOnDisk();
     if (spilled) {
       shuffle.hasSpilled = true;
     }
-    // Filing merges too.
+    // Writing shuffle files merges a spilled output anyway.
     if (isFragmented() && !(spilled && writesThrough)) {
       output = merge(output);
     }
-    output.runs().forEach(run -> count(run.medium.extent(), run.length()));
-    MapBodies blocks = null;
-    if (bodies != null) {
-      List<Body> finished = bodies.finish();
-      finished.forEach(body -> count(body.extent(), body.length));
-      blocks = new MapBodies(finished, bodies.gpu());
+    output.frameBuffers().forEach(MapOutputWriter::countWritten);
+    if (deviceBytes != null) {
+      Map<Long, StoredBuffer> buffers = deviceBytes.finish();
+      buffers.values().forEach(MapOutputWriter::countWritten);
+      output.addDeviceBuffers(buffers, deviceBytes.gpu);
     }
     PublishedMap map =
         new PublishedMap(
-            new ShuffleFileWriter(media, shuffle.id, mapId, frames.partitions()),
             output,
-            blocks,
+            new ShuffleFileWriter(storage, shuffle.id, mapId, index.partitions()),
             repeatsMapIds ? summary : null);
     if (writesThrough) {
       map.writeThrough();
@@ -139,49 +141,48 @@ public final class MapOutputWriter implements AutoCloseable {
     return earlier == null ? summary : earlier;
   }
 
-  /** Returns the sizes to report, in which device bytes count exactly. Frees output if it fails. */
+  /** Returns the sizes to report, with device bytes counted exactly. A failure frees the output. */
   private long[] estimateSizes(MapOutput output) throws IOException {
     long[] sizes;
     try {
       // The map's index, unlike its id, is the same in every run, so a job's plans repeat too.
-      sizes = SizeEstimate.of(output, frames, media.conf(), TaskContext.getPartitionId());
+      sizes = SizeEstimate.of(output, index, storage.conf(), TaskContext.getPartitionId());
     } catch (Throwable e) {
       output.free();
       throw e;
     }
-    if (bodyBytes != null) {
-      for (int partition = 0; partition < sizes.length; partition++) {
-        sizes[partition] += bodyBytes[partition];
-      }
+    for (int partition = 0; partition < deviceBytesByPartition.length; partition++) {
+      sizes[partition] += deviceBytesByPartition[partition];
     }
     return sizes;
   }
 
   private boolean isFragmented() {
-    return frames.frames() >= MERGED_SEGMENTS_PER_BLOCK * frames.nonEmptyBlocks()
-        && frames.rawBytes() < (long) frames.frames() * SMALL_SEGMENT_BYTES;
+    return index.frames() >= MERGED_SEGMENTS_PER_BLOCK * index.nonEmptyBlocks()
+        && index.rawBytes() < (long) index.frames() * SMALL_SEGMENT_BYTES;
   }
 
-  /** Frees the output, and returns a copy in which each block lies together. */
+  /** Frees the output, and returns a copy in which each block is contiguous. */
   private MapOutput merge(MapOutput output) throws IOException {
     try {
-      series.copy(output, frames.partitions(), true);
-      return series.finish();
+      frames.copy(output, true);
+      return new MapOutput(frames.finish());
     } finally {
       output.free();
     }
   }
 
-  private static void count(@Nullable Extent extent, long bytes) {
-    (extent == null ? Counter.WRITE_DISK : Counter.writtenTo(extent.kind())).add(bytes);
+  private static void countWritten(StoredBuffer buffer) {
+    Extent extent = buffer.extent();
+    (extent == null ? Counter.WRITE_DISK : Counter.writtenTo(extent.kind())).add(buffer.length());
   }
 
   @Override
   public void close() {
-    series.close();
+    frames.close();
     compressor.close();
-    if (bodies != null) {
-      bodies.close();
+    if (deviceBytes != null) {
+      deviceBytes.close();
     }
   }
 }

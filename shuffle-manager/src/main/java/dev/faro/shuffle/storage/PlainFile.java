@@ -4,7 +4,6 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.faro.memory.RawMemory;
-import dev.faro.shuffle.storage.Medium.Read;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -1,89 +1,84 @@
 package dev.faro.shuffle.storage;
 
+import dev.faro.shuffle.metrics.Counter;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that this executor holds of one map. Any thread may call. Locks are taken in the order {@code
- * oneFiler}, this, then the output's or the bodies', and no file is written under the last two.
+ * One map's output and, if it has any, its shuffle files. Any thread may call. Locks are taken in
+ * the order {@code fileLock}, this, the output's; files are written under the first alone.
  */
 final class PublishedMap {
   final MapOutput output;
-  final @Nullable MapBodies bodies;
 
-  /** Kept only where map ids may be repeated. */
+  /** Kept only under the old fetch protocol, where attempts share a map id. */
   final @Nullable MapSummary summary;
 
-  private final ShuffleFileWriter filing;
-  private final Object oneFiler = new Object();
-  private @Nullable CommittedFiles filed;
+  private final ShuffleFileWriter fileWriter;
+  private final Object fileLock = new Object();
+  private boolean hasFiles;
+  private long fileBytes;
   private boolean freed;
 
-  /** Takes over the output and the bodies. */
-  PublishedMap(
-      ShuffleFileWriter filing,
-      MapOutput output,
-      @Nullable MapBodies bodies,
-      @Nullable MapSummary summary) {
-    this.filing = filing;
+  /** Takes over the output. */
+  PublishedMap(MapOutput output, ShuffleFileWriter fileWriter, @Nullable MapSummary summary) {
     this.output = output;
-    this.bodies = bodies;
+    this.fileWriter = fileWriter;
     this.summary = summary;
   }
 
-  /** Before anyone reads it: writes its files, and if that fails, frees it. */
+  /** Writes its files before any reducer can read it. If that fails, it frees the output. */
   void writeThrough() throws IOException {
     try {
-      // The files will then replace all of it, so no cursor leads into the segments that are
-      // joined.
-      write(output.isPartlyOnDisk());
+      // Segments may be joined only if the files will replace every buffer at once.
+      writeFiles(output.hasFramesOnDisk());
     } catch (IOException | RuntimeException | Error e) {
       free(true);
       throw e;
     }
   }
 
-  /** Writes its files, unless they are there. Readers go on meanwhile. */
-  void file() throws IOException {
-    synchronized (oneFiler) {
-      if (!isFiled()) {
-        write(false);
+  /** Writes its files, unless they exist. Reducers can read it meanwhile. */
+  void writeFilesOnce() throws IOException {
+    synchronized (fileLock) {
+      if (!hasFiles()) {
+        writeFiles(false);
       }
     }
   }
 
-  /** The files then serve as its disk tier too, so that nothing is on disk twice. */
-  private void write(boolean join) throws IOException {
-    CommittedFiles files = filing.write(output, bodies, join);
-    keep(files);
-    output.backWith(files.runs());
-    if (output.isPartlyOnDisk()) {
-      output.turnToFile();
+  /** The files then serve as its disk tier too, so that no frame is on disk twice. */
+  private void writeFiles(boolean joinSegments) throws IOException {
+    ShuffleFileWriter.Written files = fileWriter.write(output, joinSegments);
+    Counter.WRITE_FILES.add(files.bytes());
+    synchronized (this) {
+      hasFiles = true;
+      fileBytes = files.bytes();
+      Counter.USED_DISK.add(fileBytes);
+      if (freed) {
+        free(true);
+      }
+    }
+    output.setShuffleFileBuffers(files.buffers());
+    if (output.hasFramesOnDisk()) {
+      output.switchToShuffleFiles();
     }
   }
 
-  synchronized boolean isFiled() {
-    return filed != null;
+  synchronized boolean hasFiles() {
+    return hasFiles;
   }
 
-  private synchronized void keep(CommittedFiles files) {
-    if (freed) {
-      files.letGo(true);
-    } else {
-      filed = files;
-    }
-  }
-
-  /** The files stay when it is only the executor that stops. */
+  /** The files are kept when the executor stops and the shuffle service goes on serving them. */
   synchronized void free(boolean deleteFiles) {
     freed = true;
     output.free();
-    if (bodies != null) {
-      bodies.free();
-    }
-    if (filed != null) {
-      filed.letGo(deleteFiles);
-      filed = null;
+    if (hasFiles) {
+      hasFiles = false;
+      Counter.USED_DISK.add(-fileBytes);
+      if (deleteFiles) {
+        fileWriter.delete();
+      }
     }
   }
 }

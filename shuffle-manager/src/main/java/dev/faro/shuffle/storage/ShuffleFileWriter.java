@@ -1,6 +1,7 @@
 package dev.faro.shuffle.storage;
 
 import dev.faro.memory.Scratch;
+import dev.faro.shuffle.protocol.ByteRange;
 import dev.faro.shuffle.protocol.Codec;
 import dev.faro.shuffle.protocol.Compressor;
 import dev.faro.shuffle.protocol.Cursor;
@@ -14,99 +15,106 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
-/** Writes one map's output, from whichever tiers hold it, as {@link DirectoryEntry} lays it out. */
-final class ShuffleFileWriter {
-  private final Media media;
-  private final int shuffleId;
-  private final long mapId;
-  private final int partitions;
-
-  ShuffleFileWriter(Media media, int shuffleId, long mapId, int partitions) {
-    this.media = media;
-    this.shuffleId = shuffleId;
-    this.mapId = mapId;
-    this.partitions = partitions;
-  }
+/** Writes one map's data file and index file, in the layout that {@link DirectoryEntry} gives. */
+record ShuffleFileWriter(StorageContext storage, int shuffleId, long mapId, int partitions) {
+  /** The data file's segments, and its length. */
+  record Written(List<StoredBuffer> buffers, long bytes) {}
 
   /**
-   * Returns the committed files, or leaves none.
+   * Writes and commits the files, from whichever tiers hold the output. A failure leaves none.
    *
-   * @param join whether segments may be joined, which makes cursors into the output invalid
+   * @param joinSegments whether a block's small segments become one, which makes its cursors
+   *     invalid
    */
-  CommittedFiles write(MapOutput output, @Nullable MapBodies bodies, boolean join)
-      throws IOException {
-    Path file = media.shuffleFiles().newDataFile(shuffleId, mapId);
-    Encryption.KeyStream cipher = media.newKeyStream();
-    try (Compressor compressor = media.newCompressor();
-        RunSeries series =
-            new RunSeries(
-                (earlier, next, expected) -> OnDisk.partOf(file, earlier, cipher),
+  Written write(MapOutput output, boolean joinSegments) throws IOException {
+    Path file = storage.shuffleFiles().newDataFile(shuffleId, mapId);
+    Encryption.KeyStream cipher = storage.allocator().newKeyStream();
+    try (Compressor compressor = storage.newCompressor();
+        FrameWriter frames =
+            new FrameWriter(
+                (written, next, expected) ->
+                    storage.allocator().inShuffleFile(file, written, cipher),
                 compressor,
                 false)) {
-      series.copy(output, partitions, join);
-      if (bodies != null) {
-        addPages(bodies, series);
-      }
-      List<Run> runs = series.finish().runs();
-      long[] index = addDirectory(file, runs, cipher == null ? new byte[0] : cipher.nonce());
-      media.shuffleFiles().commit(shuffleId, mapId, index);
-      long endOfLines = index[DirectoryEntry.firstSegmentEntry(partitions) - 1];
-      return new CommittedFiles(media.shuffleFiles(), shuffleId, mapId, runs, endOfLines);
+      frames.copy(output, joinSegments);
+      addPages(output, frames);
+      List<StoredBuffer> buffers = frames.finish();
+      long[] index = addDirectory(file, buffers, cipher == null ? new byte[0] : cipher.nonce());
+      storage.shuffleFiles().commit(shuffleId, mapId, index);
+      return new Written(buffers, index[DirectoryEntry.firstSegmentSlot(partitions) - 1]);
     } catch (IOException | RuntimeException | Error e) {
-      media.shuffleFiles().remove(shuffleId, mapId);
+      delete();
       throw e;
     }
   }
 
-  private void addPages(MapBodies bodies, RunSeries series) throws IOException {
+  void delete() {
+    storage.shuffleFiles().remove(shuffleId, mapId);
+  }
+
+  /** Writes the device bytes as frames, one for each page. */
+  private void addPages(MapOutput output, FrameWriter frames) throws IOException {
     try (Scratch page = new Scratch(Frame.MAX_BYTES)) {
-      long frame = page.address();
-      for (long at = bodies.nextHeld(0); at >= 0; ) {
-        long start = at - at % DirectoryEntry.PAGE_BYTES;
-        int bytes = bodies.readPage(start, DirectoryEntry.PAGE_BYTES, Frame.payload(frame));
+      for (long position = output.nextDevicePosition(0); position >= 0; ) {
+        long start = position - position % DirectoryEntry.PAGE_BYTES;
+        long frame = page.address();
+        int bytes = readPage(output, start, Frame.payload(frame));
         int partition = DirectoryEntry.partitionOfPage(start, partitions);
         Frame.identify(frame, shuffleId, mapId, partition, 0);
         int length = Frame.seal(frame, Codec.INCOMPRESSIBLE, bytes, bytes);
-        series.roomFor(length).addSegment(partition, frame, length, false);
-        at = bodies.nextHeld(start + DirectoryEntry.PAGE_BYTES);
+        frames.addSegment(partition, frame, length, false);
+        position = output.nextDevicePosition(start + DirectoryEntry.PAGE_BYTES);
       }
     }
   }
 
-  /** Returns the offsets for the index. */
-  private long[] addDirectory(Path file, List<Run> runs, byte[] nonce) throws IOException {
-    int[] owners =
-        runs.stream()
-            .flatMapToInt(run -> IntStream.range(0, run.segments()).map(run::partition))
+  /** Copies a page, or as much of its start as the map has, and returns how much that was. */
+  private int readPage(MapOutput output, long start, long hostAddress) throws IOException {
+    try (ReadLease lease = new ReadLease(DirectoryEntry.PAGE_BYTES)) {
+      output.lease(new ByteRange(mapId, start, DirectoryEntry.PAGE_BYTES), false, lease);
+      if (lease.bytes() == 0) {
+        throw new IOException("the bytes of a device block are lost");
+      }
+      lease.copyTo(hostAddress);
+      return (int) lease.bytes();
+    }
+  }
+
+  /** Appends the directory to the data file, and returns the offsets for the index file. */
+  private long[] addDirectory(Path file, List<StoredBuffer> buffers, byte[] nonce)
+      throws IOException {
+    List<SegmentIndex> indexes = buffers.stream().map(StoredBuffer::segments).toList();
+    int[] partitionOf =
+        indexes.stream()
+            .flatMapToInt(each -> IntStream.range(0, each.count()).map(each::partition))
             .toArray();
     int[] lengths =
-        runs.stream()
-            .flatMapToInt(run -> IntStream.range(0, run.segments()).map(run::length))
+        indexes.stream()
+            .flatMapToInt(each -> IntStream.range(0, each.count()).map(each::length))
             .toArray();
-    int first = DirectoryEntry.firstSegmentEntry(partitions);
-    int lineBytes = DirectoryEntry.lineBytes(nonce.length);
-    long[] index = new long[first + owners.length + 1];
-    ByteBuffer lines = ByteBuffer.allocate(Math.multiplyExact(owners.length, lineBytes));
-    for (int i = 0, segment = 0; i < owners.length; i++) {
-      boolean last = i + 1 == owners.length || owners[i + 1] != owners[i];
-      new DirectoryEntry(
-              Cursor.of(owners[i], segment), last, first + i, index[first + i], lengths[i], nonce)
-          .writeTo(lines);
+    int first = DirectoryEntry.firstSegmentSlot(partitions);
+    int entryBytes = DirectoryEntry.encodedBytes(nonce.length);
+    long[] index = new long[first + lengths.length + 1];
+    ByteBuffer entries = ByteBuffer.allocate(Math.multiplyExact(lengths.length, entryBytes));
+    for (int i = 0, segment = 0; i < lengths.length; i++) {
+      boolean last = i + 1 == lengths.length || partitionOf[i + 1] != partitionOf[i];
+      long cursor = Cursor.of(partitionOf[i], segment);
+      new DirectoryEntry(cursor, last, first + i, index[first + i], lengths[i], nonce)
+          .writeTo(entries);
       segment = last ? 0 : segment + 1;
       index[first + i + 1] = index[first + i] + lengths[i];
-      index[DirectoryEntry.directoryEntry(owners[i], partitions) + 1] += lineBytes;
+      index[DirectoryEntry.directorySlot(partitionOf[i], partitions) + 1] += entryBytes;
     }
-    for (int entry = 0; entry < partitions; entry++) {
-      index[entry] = (long) partitions - entry;
+    for (int slot = 0; slot < partitions; slot++) {
+      index[slot] = (long) partitions - slot;
     }
-    int directory = DirectoryEntry.directoryEntry(0, partitions);
+    int directory = DirectoryEntry.directorySlot(0, partitions);
     index[directory] = index[index.length - 1];
-    for (int entry = directory + 1; entry < first; entry++) {
-      index[entry] += index[entry - 1];
+    for (int slot = directory + 1; slot < first; slot++) {
+      index[slot] += index[slot - 1];
     }
-    Files.write(file, lines.array(), StandardOpenOption.APPEND);
+    Files.write(file, entries.array(), StandardOpenOption.APPEND);
     return index;
   }
 }

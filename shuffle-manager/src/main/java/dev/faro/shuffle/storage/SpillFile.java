@@ -3,7 +3,6 @@ package dev.faro.shuffle.storage;
 import static java.util.stream.Collectors.joining;
 
 import dev.faro.shuffle.metrics.Counter;
-import dev.faro.shuffle.storage.Medium.Read;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -1,9 +1,8 @@
 package dev.faro.shuffle.storage;
 
 import dev.faro.memory.MemoryKind;
-import dev.faro.shuffle.protocol.ByteRange;
+import dev.faro.shuffle.protocol.BlockRange;
 import dev.faro.shuffle.protocol.Cursor;
-import dev.faro.shuffle.protocol.FetchRequest;
 import dev.faro.shuffle.protocol.FetchResponse;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -17,8 +16,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The map outputs of one shuffle on this executor. Any thread may call. Once it is removed it
- * admits nothing, and a resident is always either in its queue or with one mover.
+ * The map outputs of one shuffle on this executor. Any thread may call. Once it is removed, it
+ * accepts no more output.
  */
 public final class StoredShuffle {
   final int id;
@@ -28,8 +27,8 @@ public final class StoredShuffle {
 
   private final Map<Long, PublishedMap> maps = new ConcurrentHashMap<>();
 
-  /** What is in memory and not being moved, oldest first. */
-  private final Map<MemoryKind, Queue<Spillable>> residents = new EnumMap<>(MemoryKind.class);
+  /** Its buffers in memory, oldest first. A thread takes one out while it spills it. */
+  private final Map<MemoryKind, Queue<Spillable>> spillables = new EnumMap<>(MemoryKind.class);
 
   private volatile long lastUseNanos = System.nanoTime();
   private volatile boolean hasDeviceBlocks;
@@ -40,20 +39,20 @@ public final class StoredShuffle {
     this.id = id;
   }
 
-  /** A shuffle of which this executor has nothing. */
-  public static StoredShuffle absent() {
+  /** Returns a shuffle of which this executor has nothing. */
+  public static StoredShuffle empty() {
     return new StoredShuffle(-1);
   }
 
-  /** Selects a window's bytes, and says what they are. */
-  public FetchResponse answer(FetchRequest request, Selection into) {
-    long[] cursors = new long[request.slices().size()];
+  /** Adds the ranges to the lease, in order, until one does not fit or is missing. */
+  public FetchResponse lease(List<BlockRange> ranges, ReadLease into) {
+    long[] cursors = new long[ranges.size()];
     int[] lengths = new int[cursors.length];
     int count = 0;
-    for (FetchRequest.Slice slice : request.slices()) {
-      int before = into.bytes();
-      cursors[count] = select(slice.mapId(), slice.cursor(), slice.endPartition(), false, into);
-      lengths[count] = into.bytes() - before;
+    for (BlockRange range : ranges) {
+      long before = into.bytes();
+      cursors[count] = lease(range, false, into);
+      lengths[count] = Math.toIntExact(into.bytes() - before);
       if (cursors[count++] != Cursor.END) {
         break;
       }
@@ -61,40 +60,27 @@ public final class StoredShuffle {
     return new FetchResponse(Arrays.copyOf(cursors, count), Arrays.copyOf(lengths, count));
   }
 
-  /** See {@link MapOutput#select}. */
-  public long select(
-      long mapId, long cursor, int endPartition, boolean wholeBlocks, Selection into) {
-    PublishedMap map = maps.get(mapId);
-    return map == null
-        ? Cursor.MISSING
-        : map.output.select(cursor, endPartition, wholeBlocks, into);
-  }
-
-  /**
-   * Adds bytes of a map's device blocks to the lease, and returns whether all of them are there.
-   */
-  public boolean lease(ByteRange range, BodyLease into) {
+  /** See {@link MapOutput#lease}. */
+  public long lease(BlockRange range, boolean wholeBlocks, ReadLease into) {
     PublishedMap map = maps.get(range.mapId());
-    return map != null
-        && map.bodies != null
-        && map.bodies.lease(range.position(), range.length(), into);
+    return map == null ? Cursor.MISSING : map.output.lease(range, wholeBlocks, into);
   }
 
-  /** Whether the map is here, and has no data and index file in Spark's layout. */
+  /** Whether the map is here, and has no shuffle files. */
   public boolean holdsWithoutFiles(long mapId) {
     PublishedMap map = maps.get(mapId);
-    return map != null && !map.isFiled();
+    return map != null && !map.hasFiles();
   }
 
   public Set<Long> mapIds() {
     return Set.copyOf(maps.keySet());
   }
 
-  /** Puts a map's output where Spark migrates it from. A map that is not here needs nothing. */
-  public void file(long mapId) throws IOException {
+  /** Writes a map's shuffle files, from which Spark migrates it. It ignores an unknown map. */
+  public void writeFiles(long mapId) throws IOException {
     PublishedMap map = maps.get(mapId);
     if (map != null) {
-      map.file();
+      map.writeFilesOnce();
     }
   }
 
@@ -103,7 +89,7 @@ public final class StoredShuffle {
   }
 
   /**
-   * Takes over the output. If the map id is taken, the first output stays, since readers may be
+   * Takes over the output. If the map id is taken, the first output stays, since reducers may be
    * halfway through it.
    *
    * @return the summary of an earlier output that stays, else null
@@ -114,10 +100,9 @@ public final class StoredShuffle {
       earlier = maps.get(mapId);
       if (earlier == null && !removed) {
         maps.put(mapId, map);
-        admit(ResidentRun.allOf(map.output));
-        if (map.bodies != null) {
+        enqueue(map.output.spillables());
+        if (map.output.hasDeviceBuffers()) {
           hasDeviceBlocks = true;
-          admit(map.bodies.residents());
         }
         touch();
         return null;
@@ -125,7 +110,7 @@ public final class StoredShuffle {
     }
     map.free(true);
     if (stopped) {
-      // Else the driver would list output that is nowhere.
+      // The task must fail, or the driver would list output that does not exist.
       throw new IOException("Faro has been stopped");
     }
     return earlier == null ? null : earlier.summary;
@@ -139,46 +124,46 @@ public final class StoredShuffle {
     return lastUseNanos;
   }
 
-  /** Moves the oldest resident of that memory that is not on lease, and returns whether it did. */
-  boolean spillOne(MemoryKind kind, Media media) throws IOException {
-    Spillable resident;
-    for (int left = residentsIn(kind); left > 0 && (resident = claim(kind)) != null; left--) {
-      List<Spillable> successors = null;
+  /** Spills the oldest buffer in that memory that is not leased, and returns whether it did. */
+  boolean spillOne(MemoryKind kind, StorageContext storage) throws IOException {
+    Spillable oldest;
+    for (int left = spillablesIn(kind); left > 0 && (oldest = dequeue(kind)) != null; left--) {
+      List<Spillable> copies = null;
       try {
-        successors = resident.spill(media);
+        copies = oldest.spill(storage);
       } finally {
-        admit(successors == null ? List.of(resident) : successors);
+        enqueue(copies == null ? List.of(oldest) : copies);
       }
-      if (successors != null) {
+      if (copies != null) {
         return true;
       }
     }
     return false;
   }
 
-  synchronized int residentsIn(MemoryKind kind) {
+  synchronized int spillablesIn(MemoryKind kind) {
     return queue(kind).size();
   }
 
-  private synchronized @Nullable Spillable claim(MemoryKind kind) {
+  private synchronized @Nullable Spillable dequeue(MemoryKind kind) {
     return queue(kind).poll();
   }
 
-  private synchronized void admit(List<Spillable> some) {
+  private synchronized void enqueue(List<Spillable> buffers) {
     if (!removed) {
-      some.forEach(resident -> queue(resident.kind()).add(resident));
+      buffers.forEach(buffer -> queue(buffer.kind()).add(buffer));
     }
   }
 
   private Queue<Spillable> queue(MemoryKind kind) {
-    return residents.computeIfAbsent(kind, first -> new ArrayDeque<>());
+    return spillables.computeIfAbsent(kind, first -> new ArrayDeque<>());
   }
 
   void remove() {
     free(true);
   }
 
-  /** The executor is stopping, and its tasks may not have. */
+  /** Frees it because the executor is stopping. Tasks that are still running then fail. */
   void stop(boolean keepFiles) {
     stopped = true;
     free(!keepFiles);
@@ -187,7 +172,7 @@ public final class StoredShuffle {
   private void free(boolean deleteFiles) {
     synchronized (this) {
       removed = true;
-      residents.clear();
+      spillables.clear();
     }
     maps.values().forEach(map -> map.free(deleteFiles));
     maps.clear();

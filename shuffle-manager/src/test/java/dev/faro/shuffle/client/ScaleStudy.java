@@ -3,6 +3,7 @@ package dev.faro.shuffle.client;
 import dev.faro.memory.HostMemory;
 import dev.faro.memory.Pool;
 import dev.faro.memory.RawMemory;
+import dev.faro.shuffle.client.source.UcxSource;
 import dev.faro.shuffle.compat.SparkShims;
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.metrics.Counter;
@@ -24,6 +25,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.spark.MapOutputTracker$;
 import org.apache.spark.SparkConf;
@@ -62,7 +64,14 @@ public final class ScaleStudy {
     Executor self = start(id);
     Pool receive = pool(self.ucx, CONF.memory().receiveBytes());
     UcxPeers seen = new UcxPeers(self.ucx::reaches, new LogOnce(), Duration.ofMinutes(1));
-    return new ClientContext(CONF, id, self.store, receive, null, self.ucx, null, seen, null);
+    return new ClientContext(
+        CONF,
+        id,
+        receive,
+        Map.of(Route.UCX, new UcxSource(self.ucx, null, new LogOnce())),
+        seen,
+        null,
+        FetchClock.SYSTEM);
   }
 
   public static void main(String[] arguments) throws Exception {
@@ -136,38 +145,38 @@ public final class ScaleStudy {
 
   /** The first peer pays for the reader's own buffers, so only the others count. */
   private void measureConnections(ClientContext reader) throws IOException {
-    List<RemoteExecutor> owners = list(0);
-    read(reader, owners.subList(0, 1));
+    List<RangeQueue> queues = list(0);
+    read(reader, queues.subList(0, 1));
     long files = openFiles();
     long resident = residentKib();
     long start = System.nanoTime();
-    for (int i = 1; i < owners.size(); i++) {
-      read(reader, owners.subList(i, i + 1));
+    for (int i = 1; i < queues.size(); i++) {
+      read(reader, queues.subList(i, i + 1));
     }
-    int count = owners.size() - 1;
+    int count = queues.size() - 1;
     show("first read from a peer, ms", (System.nanoTime() - start) / 1e6 / count);
     show("descriptors a connection, both ends", (double) (openFiles() - files) / count);
     show("resident KiB a connection, both ends", (double) (residentKib() - resident) / count);
   }
 
   private void measureReads(ClientContext reader) {
-    double[] listing = new double[READS];
+    double[] locations = new double[READS];
     double[] reading = new double[READS];
     long gets = Counter.snapshot().get("read.gets");
     for (int i = 0; i < READS; i++) {
       long start = System.nanoTime();
-      List<RemoteExecutor> owners = list((int) (i * 7919L % partitions));
+      List<RangeQueue> queues = list((int) (i * 7919L % partitions));
       long listed = System.nanoTime();
-      if (read(reader, owners) != statuses.length) {
+      if (read(reader, queues) != statuses.length) {
         throw new AssertionError("A reducer missed blocks");
       }
-      listing[i] = (listed - start) / 1e6;
+      locations[i] = (listed - start) / 1e6;
       reading[i] = (System.nanoTime() - listed) / 1e6;
     }
-    show("a reducer lists its blocks, ms", median(listing));
+    show("a reducer lists its blocks, ms", median(locations));
     show("a reducer locates, gets and checks them, ms", median(reading));
     show("gets a reducer", (double) (Counter.snapshot().get("read.gets") - gets) / READS);
-    List<List<RemoteExecutor>> held =
+    List<List<RangeQueue>> held =
         new ArrayList<>(IntStream.range(0, 16).mapToObj(this::list).toList());
     long heap = usedHeap();
     long maps = (long) held.size() * statuses.length;
@@ -175,28 +184,30 @@ public final class ScaleStudy {
     show("a reducer's list, bytes a map", (double) (heap - usedHeap()) / maps);
   }
 
-  private List<RemoteExecutor> list(int partition) {
+  private List<RangeQueue> list(int partition) {
     var listed =
         MapOutputTracker$.MODULE$
             .convertMapStatuses(
                 0, partition, partition + 1, statuses, 0, statuses.length, Option.empty())
             .iter();
-    List<RemoteExecutor> owners = new ArrayList<>();
+    List<RangeQueue> queues = new ArrayList<>();
     while (listed.hasNext()) {
-      var owner = listed.next();
-      owners.add(new RemoteExecutor(owner._1(), owner._2().iterator(), true, Long.MAX_VALUE));
+      var blocks = listed.next();
+      RangeQueue queue = new RangeQueue(RemoteExecutor.at(blocks._1()));
+      queue.addBlocks(blocks._2().iterator(), true, Long.MAX_VALUE);
+      queues.add(queue);
     }
-    return owners;
+    return queues;
   }
 
   /** Returns how many blocks came. */
-  private long read(ClientContext reader, List<RemoteExecutor> owners) {
+  private long read(ClientContext reader, List<RangeQueue> queues) {
     TaskContext context = TaskContext$.MODULE$.empty();
     var metrics = context.taskMetrics().createTempShuffleReadMetrics();
-    MapLocations listing = new MapLocations(0, partitions, 0, statuses.length, 0, 1);
-    try (FetchScheduler fetcher =
-        new FetchScheduler(new ReadTask(reader, listing, context, metrics), owners)) {
-      while (fetcher.next() != null) {}
+    MapLocations locations = new MapLocations(0, partitions, 0, statuses.length, 0, 1);
+    try (FetchScheduler scheduler =
+        new FetchScheduler(new ReadTask(reader, locations, context, metrics), queues, null)) {
+      while (scheduler.next() != null) {}
     }
     return metrics.remoteBlocksFetched();
   }

@@ -4,9 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.faro.memory.RawMemory;
-import dev.faro.shuffle.client.ShuffleRig;
+import dev.faro.shuffle.client.TestShuffle;
 import dev.faro.shuffle.metrics.Counter;
-import dev.faro.shuffle.storage.Selection;
+import dev.faro.shuffle.protocol.FrameRange;
+import dev.faro.shuffle.storage.ReadLease;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.util.ArrayDeque;
@@ -53,13 +54,13 @@ class ManyReadersTest {
   /** The records of a shuffle, by map and partition. */
   private static final class Data {
     private final List<List<List<byte[]>>> maps = new ArrayList<>();
-    private final ShuffleRig shuffle;
+    private final TestShuffle shuffle;
     private final TestRecords format;
     long recordsOpened;
     long blocksOpened;
     long bytesOpened;
 
-    Data(ShuffleRig shuffle, TestRecords format) {
+    Data(TestShuffle shuffle, TestRecords format) {
       this.shuffle = shuffle;
       this.format = format;
     }
@@ -91,7 +92,7 @@ class ManyReadersTest {
   }
 
   /** One block of 1000-byte rows. */
-  private static Data oneBlock(ShuffleRig shuffle, int bytes) throws IOException {
+  private static Data oneBlock(TestShuffle shuffle, int bytes) throws IOException {
     return new Data(shuffle, TestRecords.ROWS)
         .add(List.of(block(new SplittableRandom(1), bytes, 125)), 1);
   }
@@ -105,7 +106,7 @@ class ManyReadersTest {
       throws IOException {
     SplittableRandom random = new SplittableRandom(seed);
     long receiveBytes = random.nextInt(2) * 8L * MIB;
-    try (ShuffleRig shuffle = new ShuffleRig(random.nextInt(3) * 6L * MIB, receiveBytes)) {
+    try (TestShuffle shuffle = new TestShuffle(random.nextInt(3) * 6L * MIB, receiveBytes)) {
       Data data = new Data(shuffle, format);
       int partitions = 1 + random.nextInt(6);
       for (int maps = 1 + random.nextInt(4); maps > 0; maps--) {
@@ -154,7 +155,7 @@ class ManyReadersTest {
   }
 
   private static double bytesFetchedPerByteRead(int count) throws IOException {
-    try (ShuffleRig shuffle = new ShuffleRig(16 * MIB, 0)) {
+    try (TestShuffle shuffle = new TestShuffle(16 * MIB, 0)) {
       Data data = oneBlock(shuffle, 6 * MIB);
       List<Reader> readers = new ArrayList<>();
       IntStream.range(0, count).forEach(i -> readers.add(data.open(0, 1)));
@@ -170,7 +171,7 @@ class ManyReadersTest {
   void readersOnOtherThreadsAreSuspendedSafely() throws Exception {
     ExecutorService threads = Executors.newFixedThreadPool(3);
     // Buffers are freed as soon as their reader is suspended, so a stale address reads garbage.
-    try (ShuffleRig shuffle = new ShuffleRig(0, 0)) {
+    try (TestShuffle shuffle = new TestShuffle(0, 0)) {
       Data data = oneBlock(shuffle, 5 * MIB);
       List<Callable<Boolean>> merges = new ArrayList<>();
       for (int thread = 0; thread < 3; thread++) {
@@ -197,7 +198,7 @@ class ManyReadersTest {
 
   @Test
   void theTaskKeepsNoReaderThatItsCodeHasDropped() throws IOException {
-    try (ShuffleRig shuffle = new ShuffleRig(16 * MIB, 0)) {
+    try (TestShuffle shuffle = new TestShuffle(16 * MIB, 0)) {
       Data data = oneBlock(shuffle, MIB);
       List<WeakReference<Object>> parts = new ArrayList<>();
       for (int i = 0; i < 50; i++) {
@@ -217,13 +218,13 @@ class ManyReadersTest {
 
   @Test
   void aBitThatFlippedBeforeASuspensionStillFailsTheTask() throws IOException {
-    try (ShuffleRig shuffle = new ShuffleRig(16 * MIB, 0)) {
+    try (TestShuffle shuffle = new TestShuffle(16 * MIB, 0)) {
       List<byte[]> block = block(new SplittableRandom(1), MIB, 125);
       Data data = new Data(shuffle, TestRecords.ROWS).add(List.of(block, block), 1);
       data.open(0, 1).check(1);
-      try (Selection stored = new Selection(MIB)) {
-        shuffle.store.read(0).select(0, 0, 1, false, stored);
-        RawMemory.view(stored.parts().get(0).hostAddress(), 1000).put(999, (byte) 1);
+      try (ReadLease stored = new ReadLease(MIB)) {
+        shuffle.store.read(0).lease(new FrameRange(0, 0, 1), false, stored);
+        RawMemory.view(stored.slices().get(0).hostAddress(), 1000).put(999, (byte) 1);
       }
 
       IntStream.range(0, 10).forEach(i -> data.open(1, 2).check(1));

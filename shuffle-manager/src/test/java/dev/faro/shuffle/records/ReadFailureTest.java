@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.faro.shuffle.client.FetchScheduler;
 import dev.faro.shuffle.client.ReadTask;
-import dev.faro.shuffle.client.ShuffleRig;
+import dev.faro.shuffle.client.TestShuffle;
 import java.io.IOException;
 import java.io.InvalidObjectException;
 import java.io.ObjectInputStream;
@@ -26,8 +26,8 @@ import scala.Tuple2;
 /** After a failure, a reader either resumes exactly or repeats that failure on every later call. */
 class ReadFailureTest {
   /** With no memory for output or buffers, each window is read from disk into a new allocation. */
-  private static ShuffleRig onDisk(TestRecords format) throws IOException {
-    ShuffleRig shuffle = new ShuffleRig(0, 0);
+  private static TestShuffle onDisk(TestRecords format) throws IOException {
+    TestShuffle shuffle = new TestShuffle(0, 0);
     SplittableRandom random = new SplittableRandom(1);
     for (int map = 0; map < 3; map++) {
       List<byte[]> records =
@@ -49,7 +49,7 @@ class ReadFailureTest {
   @ParameterizedTest
   @EnumSource
   void repeatsAFailedAllocation(TestRecords format) throws IOException {
-    try (ShuffleRig shuffle = onDisk(format)) {
+    try (TestShuffle shuffle = onDisk(format)) {
       RecordIterator records = format.open(shuffle, 0, 1);
       shuffle.outOfMemory = true;
       Throwable failure = catchThrowable(records::hasNext);
@@ -64,7 +64,7 @@ class ReadFailureTest {
   @ParameterizedTest
   @EnumSource
   void repeatsAFetchFailure(TestRecords format) throws IOException {
-    try (ShuffleRig shuffle = onDisk(format)) {
+    try (TestShuffle shuffle = onDisk(format)) {
       RecordIterator records = format.open(shuffle, 0, 1);
       shuffle.store.remove(0);
 
@@ -75,9 +75,9 @@ class ReadFailureTest {
 
   @Test
   void theFetcherAndTheStreamRepeatTheirOwnFailures() throws IOException {
-    try (ShuffleRig shuffle = onDisk(TestRecords.ROWS);
-        FetchScheduler alone = shuffle.fetcher(shuffle.task(), 0, 1)) {
-      PayloadStream stream = new PayloadStream(shuffle.fetcher(shuffle.task(), 0, 1), false);
+    try (TestShuffle shuffle = onDisk(TestRecords.ROWS);
+        FetchScheduler alone = shuffle.scheduler(shuffle.task(), 0, 1)) {
+      PayloadStream stream = new PayloadStream(shuffle.scheduler(shuffle.task(), 0, 1), false);
       shuffle.store.remove(0);
 
       assertRepeats(alone::next, alone::next, alone::readAhead);
@@ -88,7 +88,7 @@ class ReadFailureTest {
 
   @Test
   void repeatsAFailureOfTheDeserializer() throws IOException {
-    try (ShuffleRig shuffle = new ShuffleRig(1 << 20, 0)) {
+    try (TestShuffle shuffle = new TestShuffle(1 << 20, 0)) {
       shuffle.write(List.of(TestRecords.SERIALIZED.block(List.of(new Unreadable(), 1, 2, 3))), 1);
       RecordIterator records = TestRecords.SERIALIZED.open(shuffle, 0, 1);
 
@@ -99,7 +99,7 @@ class ReadFailureTest {
 
   @Test
   void repeatsAFailureToAllocateARow() throws IOException {
-    try (ShuffleRig shuffle = new ShuffleRig(1 << 20, 0)) {
+    try (TestShuffle shuffle = new TestShuffle(1 << 20, 0)) {
       // No heap holds a row of this length, and what follows it looks like a row of no bytes.
       shuffle.write(List.of(new byte[] {-1, -1, -1, 127, 0, 0, 0, 0}), 1);
       RecordIterator records = TestRecords.ROWS.open(shuffle, 0, 1);
@@ -111,11 +111,11 @@ class ReadFailureTest {
 
   @Test
   void aSubclassMayResumeAndOnlyDeliveredRecordsAreCounted() throws IOException {
-    try (ShuffleRig shuffle = new ShuffleRig(1 << 20, 0)) {
+    try (TestShuffle shuffle = new TestShuffle(1 << 20, 0)) {
       shuffle.write(List.of(new byte[] {7, 8, 9}), 1);
       ReadTask task = shuffle.task();
       RecordIterator records =
-          new Flaky(new PayloadStream(shuffle.fetcher(task, 0, 1), false), task);
+          new Flaky(new PayloadStream(shuffle.scheduler(task, 0, 1), false), task);
       records.start();
 
       List<Object> values = new ArrayList<>();

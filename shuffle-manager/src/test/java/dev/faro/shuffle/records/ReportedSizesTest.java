@@ -6,8 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import dev.faro.memory.Scratch;
 import dev.faro.memory.SlabRegistrar;
 import dev.faro.shuffle.protocol.Encryption;
+import dev.faro.shuffle.storage.DeferredGpu;
+import dev.faro.shuffle.storage.DeviceBuffer;
 import dev.faro.shuffle.storage.MapOutputWriter;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -236,17 +239,20 @@ class ReportedSizesTest {
 
   @Test
   void deviceBytesCountExactly() throws IOException {
-    try (Rig rig = new Rig(MIB, conf(SparkCodec.LZ4));
+    try (TestStore rig = new TestStore(MIB, conf(SparkCodec.LZ4));
         MapOutputWriter output = rig.store.newOutput(0, 0, 2);
         WriteBuffer writeBuffer = new WriteBuffer(MIB, 2, output)) {
       writeBuffer.append(0, new byte[40], Platform.BYTE_ARRAY_OFFSET, 40);
       writeBuffer.append(1, new byte[40], Platform.BYTE_ARRAY_OFFSET, 40);
-      output.countBody(1, 5L << 30);
+      try (Scratch bytes = new Scratch(5 * MIB)) {
+        DeviceBuffer memory = DeviceBuffer.ofCaller(bytes.address(), null);
+        output.addDeviceBytes(1, memory, bytes.address(), 5 * MIB - 1, DeferredGpu.create());
+      }
       writeBuffer.drain();
 
       long[] sizes = output.publish(0).sizes();
 
-      assertThat(sizes[1] - sizes[0]).isEqualTo(5L << 30);
+      assertThat(sizes[1] - sizes[0]).isEqualTo(5 * MIB - 1);
     }
   }
 
@@ -267,14 +273,15 @@ class ReportedSizesTest {
   private static Sizes write(
       List<byte[]> blocks, SparkConf conf, Storage storage, SplittableRandom random)
       throws IOException {
-    conf.set(Rig.SLOW_NETWORK, String.valueOf(storage == Storage.COMPRESSED_MEMORY));
+    conf.set(TestStore.SLOW_NETWORK, String.valueOf(storage == Storage.COMPRESSED_MEMORY));
     boolean onDisk = storage == Storage.ENCRYPTED_DISK;
     Encryption encryption = onDisk ? new Encryption(new byte[16]) : null;
     List<Long> stock = new ArrayList<>();
     for (byte[] block : blocks) {
       stock.add(stockSize(block, conf));
     }
-    try (Rig rig = new Rig(onDisk ? 0 : 32 * MIB, conf, SlabRegistrar.NONE, encryption);
+    try (TestStore rig =
+            new TestStore(onDisk ? 0 : 32 * MIB, conf, SlabRegistrar.NONE, encryption);
         MapOutputWriter output = rig.store.newOutput(0, 0, blocks.size());
         WriteBuffer writeBuffer = new WriteBuffer(8 * MIB, blocks.size(), output)) {
       int passes = random.nextInt(1, 7);

@@ -9,6 +9,7 @@ import dev.faro.memory.Slab;
 import dev.faro.memory.SlabRegistrar;
 import dev.faro.shuffle.protocol.Cursor;
 import dev.faro.shuffle.protocol.FetchRequest;
+import dev.faro.shuffle.protocol.FrameRange;
 import dev.faro.shuffle.server.UcxServer;
 import dev.faro.shuffle.storage.MapOutputWriter;
 import dev.faro.transport.RequestHandler;
@@ -72,8 +73,8 @@ class ServingTest {
 
   @Test
   void aSlowDiskHoldsUpNoGetFromMemory() throws IOException {
-    try (Rig rig = filled()) {
-      RequestHandler server = new UcxServer(rig.store, staging(SlabRegistrar.NONE), disk::add);
+    try (TestStore test = filled()) {
+      RequestHandler server = new UcxServer(test.store, staging(SlabRegistrar.NONE), disk::add);
       List<Asker> slow = LongStream.range(0, 10).mapToObj(Asker::new).toList();
       slow.forEach(asker -> server.serve(request(ON_DISK), asker));
       Asker quick = new Asker(10);
@@ -89,8 +90,8 @@ class ServingTest {
 
   @Test
   void aPeerThatNeverReleasesLeavesHalfTheStagingToOthers() throws IOException {
-    try (Rig rig = filled()) {
-      RequestHandler server = new UcxServer(rig.store, staging(SlabRegistrar.NONE), Runnable::run);
+    try (TestStore test = filled()) {
+      RequestHandler server = new UcxServer(test.store, staging(SlabRegistrar.NONE), Runnable::run);
       Asker stalled = new Asker(1);
       Asker other = new Asker(2);
 
@@ -108,8 +109,8 @@ class ServingTest {
   @Test
   void anOfferOfTinyBlocksFitsOneMessageEvenWithNoStaging() throws IOException {
     int partitions = 30_000;
-    try (Rig rig = new Rig(16 * MIB, new SparkConf(false))) {
-      try (MapOutputWriter output = rig.store.newOutput(0, 0, partitions)) {
+    try (TestStore test = new TestStore(16 * MIB, new SparkConf(false))) {
+      try (MapOutputWriter output = test.store.newOutput(0, 0, partitions)) {
         // Two runs, so that no two segments of the answer lie together.
         for (int pass = 0; pass < 2; pass++) {
           output.startPass(partitions, partitions);
@@ -120,10 +121,10 @@ class ServingTest {
         output.publish(0);
       }
       Pool none = new Pool(new HostMemory(), 0, MIB, SlabRegistrar.NONE, refusal -> {});
-      var all = new FetchRequest.Slice(0, Cursor.of(0, 0), partitions);
+      var all = new FrameRange(0, Cursor.of(0, 0), partitions);
       Asker asker = new Asker(1);
 
-      new UcxServer(rig.store, none, Runnable::run)
+      new UcxServer(test.store, none, Runnable::run)
           .serve(new FetchRequest(0, 4 * MIB, List.of(all)).encode(), asker);
 
       assertThat(asker.leases).hasSize(1);
@@ -137,10 +138,10 @@ class ServingTest {
         slab -> {
           throw new MemoryException("no more can be locked");
         };
-    try (Rig rig = filled()) {
+    try (TestStore test = filled()) {
       Asker asker = new Asker(1);
 
-      new UcxServer(rig.store, staging(refusing), Runnable::run).serve(request(ON_DISK), asker);
+      new UcxServer(test.store, staging(refusing), Runnable::run).serve(request(ON_DISK), asker);
 
       assertThat(asker.refusals).singleElement().asString().contains("ulimit -l");
     }
@@ -149,8 +150,8 @@ class ServingTest {
   @Property(seed = "18", tries = 30)
   void noiseIsAnsweredOnceAndLeavesNoLease(@ForAll List<@Size(max = 12) byte[]> requests)
       throws IOException {
-    try (Rig rig = filled()) {
-      RequestHandler server = new UcxServer(rig.store, staging(SlabRegistrar.NONE), Runnable::run);
+    try (TestStore test = filled()) {
+      RequestHandler server = new UcxServer(test.store, staging(SlabRegistrar.NONE), Runnable::run);
       for (byte[] request : requests) {
         Asker asker = new Asker(1);
 
@@ -163,11 +164,12 @@ class ServingTest {
   }
 
   /** A window of the shuffle on disk is nearly 1 MiB, and one of the other is two tiny parts. */
-  private static Rig filled() throws IOException {
-    Rig rig = new Rig(MIB / 4, new SparkConf(false).set("spark.shuffle.compress", "false"));
-    rig.write(ON_DISK, 1, 4 * MIB, MIB - 4096, 100, 1);
-    rig.write(IN_MEMORY, 1, 16 << 10, 20 << 10, 100, 2);
-    return rig;
+  private static TestStore filled() throws IOException {
+    TestStore test =
+        new TestStore(MIB / 4, new SparkConf(false).set("spark.shuffle.compress", "false"));
+    test.write(ON_DISK, 1, 4 * MIB, MIB - 4096, 100, 1);
+    test.write(IN_MEMORY, 1, 16 << 10, 20 << 10, 100, 2);
+    return test;
   }
 
   private static Pool staging(SlabRegistrar registrar) {
@@ -175,7 +177,7 @@ class ServingTest {
   }
 
   private static byte[] request(int shuffleId) {
-    return new FetchRequest(shuffleId, MIB, List.of(new FetchRequest.Slice(0, Cursor.of(0, 0), 1)))
+    return new FetchRequest(shuffleId, MIB, List.of(new FrameRange(0, Cursor.of(0, 0), 1)))
         .encode();
   }
 

@@ -10,8 +10,9 @@ import dev.faro.shuffle.protocol.Cursor;
 import dev.faro.shuffle.protocol.DirectoryEntry;
 import dev.faro.shuffle.protocol.Encryption;
 import dev.faro.shuffle.protocol.Frame;
+import dev.faro.shuffle.protocol.FrameRange;
 import dev.faro.shuffle.storage.MapOutputWriter;
-import dev.faro.shuffle.storage.Selection;
+import dev.faro.shuffle.storage.ReadLease;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -45,22 +46,26 @@ class ShuffleFilesTest {
       throws IOException {
     Encryption encryption = encrypted ? new Encryption(new byte[16]) : null;
     SparkConf conf = service ? SERVICE : new SparkConf(false);
-    try (Rig rig = new Rig((long) poolMib * MIB, conf, SlabRegistrar.NONE, encryption)) {
-      Rig.Written written = rig.write(0, partitions, arenaKib << 10, outputKib << 10, 1000, 1);
-      rig.store.read(0).file(0);
+    try (TestStore test =
+        new TestStore((long) poolMib * MIB, conf, SlabRegistrar.NONE, encryption)) {
+      TestStore.Written written =
+          test.write(0, partitions, arenaKib << 10, outputKib << 10, 1000, 1);
+      test.store.read(0).writeFiles(0);
 
       for (int partition = 0; partition < partitions; partition++) {
         ByteArrayOutputStream block = new ByteArrayOutputStream();
-        try (Selection first = new Selection(Frame.MAX_BYTES)) {
+        try (ReadLease first = new ReadLease(Frame.MAX_BYTES)) {
           long cursor =
-              rig.store.read(0).select(0, Cursor.of(partition, 0), partition + 1, false, first);
-          block.writeBytes(Rig.payloads(first));
+              test.store
+                  .read(0)
+                  .lease(new FrameRange(0, Cursor.of(partition, 0), partition + 1), false, first);
+          block.writeBytes(TestStore.payloads(first));
           if (cursor != Cursor.END) {
-            block.writeBytes(fromFiles(rig, partitions, cursor, encryption));
+            block.writeBytes(fromFiles(test, partitions, cursor, encryption));
           }
         }
         assertThat(block.toByteArray()).isEqualTo(written.blocks().get(partition));
-        assertThat(fromFiles(rig, partitions, Cursor.of(partition, 0), encryption))
+        assertThat(fromFiles(test, partitions, Cursor.of(partition, 0), encryption))
             .isEqualTo(written.blocks().get(partition));
       }
     }
@@ -70,10 +75,10 @@ class ShuffleFilesTest {
   void everyPlainBlockIdHasANegativeLength(
       @ForAll @IntRange(min = 1, max = 40) int partitions, @ForAll @IntRange(max = 600) int kib)
       throws IOException {
-    try (Rig rig = new Rig(MIB, SERVICE)) {
-      rig.write(0, partitions, MIB, kib << 10, 100_000, 1);
+    try (TestStore test = new TestStore(MIB, SERVICE)) {
+      test.write(0, partitions, MIB, kib << 10, 100_000, 1);
 
-      var index = new ShuffleIndexInformation(rig.folder.resolve("0_0.index").toString());
+      var index = new ShuffleIndexInformation(test.folder.resolve("0_0.index").toString());
       for (int start = 0; start < partitions; start++) {
         for (int end = start + 1; end <= partitions; end++) {
           assertThat(index.getIndex(start, end).getLength()).isNegative();
@@ -84,75 +89,75 @@ class ShuffleFilesTest {
 
   @Test
   void filedOutputGivesWayWithoutBeingWrittenAgainAndOutlivesTheStore() throws IOException {
-    try (Rig rig = new Rig(2 * MIB, SERVICE)) {
-      Rig.Written older = rig.write(0, 4, MIB, 3 * MIB / 2, 100, 1);
-      rig.write(1, 4, MIB, 3 * MIB / 2, 100, 2);
+    try (TestStore test = new TestStore(2 * MIB, SERVICE)) {
+      TestStore.Written older = test.write(0, 4, MIB, 3 * MIB / 2, 100, 1);
+      test.write(1, 4, MIB, 3 * MIB / 2, 100, 2);
 
-      assertThat(rig.folder.toFile().list())
+      assertThat(test.folder.toFile().list())
           .containsExactlyInAnyOrder("0_0.data", "0_0.index", "1_0.data", "1_0.index");
-      rig.assertHolds(0, older);
-      rig.store.close();
-      assertThat(fromFiles(rig, 4, Cursor.of(2, 0), null)).isEqualTo(older.blocks().get(2));
-      List.of(0, 1).forEach(id -> new FolderShuffleFiles(rig.folder).remove(id, 0));
+      test.assertHolds(0, older);
+      test.store.close();
+      assertThat(fromFiles(test, 4, Cursor.of(2, 0), null)).isEqualTo(older.blocks().get(2));
+      List.of(0, 1).forEach(id -> new FolderShuffleFiles(test.folder).remove(id, 0));
     }
   }
 
   @Test
   void migrationLeavesNoSecondCopyOnDisk() throws IOException {
-    try (Rig rig = new Rig(MIB, new SparkConf(false))) {
-      Rig.Written written = rig.write(0, 4, MIB, 4 * MIB, 100, 1);
-      assertThat(rig.folder).isNotEmptyDirectory();
+    try (TestStore test = new TestStore(MIB, new SparkConf(false))) {
+      TestStore.Written written = test.write(0, 4, MIB, 4 * MIB, 100, 1);
+      assertThat(test.folder).isNotEmptyDirectory();
 
-      rig.store.read(0).file(0);
+      test.store.read(0).writeFiles(0);
 
-      assertThat(rig.folder.toFile().list()).containsExactlyInAnyOrder("0_0.data", "0_0.index");
-      rig.assertHolds(0, written);
+      assertThat(test.folder.toFile().list()).containsExactlyInAnyOrder("0_0.data", "0_0.index");
+      test.assertHolds(0, written);
     }
   }
 
   @Property(seed = "33", tries = 20)
   void outputMayBeEvictedWhileItMigrates(@ForAll long seed) throws IOException {
-    try (Rig rig = new Rig(4 * MIB, new SparkConf(false))) {
-      Rig.Written older = rig.write(0, 4, MIB / 2, 5 * MIB, 100, seed);
-      FutureTask<?> eviction = new FutureTask<>(() -> rig.write(1, 4, MIB, 4 * MIB, 10_000, 2));
+    try (TestStore test = new TestStore(4 * MIB, new SparkConf(false))) {
+      TestStore.Written older = test.write(0, 4, MIB / 2, 5 * MIB, 100, seed);
+      FutureTask<?> eviction = new FutureTask<>(() -> test.write(1, 4, MIB, 4 * MIB, 10_000, 2));
       new Thread(eviction).start();
 
-      rig.store.read(0).file(0);
+      test.store.read(0).writeFiles(0);
 
       assertThat(eviction).succeedsWithin(Duration.ofMinutes(1));
-      rig.assertHolds(0, older);
+      test.assertHolds(0, older);
     }
   }
 
   @Test
   void aMapThatEndsAfterItsExecutorFailsAndSparesTheOthersFiles() throws IOException {
-    try (Rig rig = new Rig(2 * MIB, SERVICE)) {
-      rig.write(0, 4, MIB, 1000, 100, 1);
-      try (MapOutputWriter late = rig.store.newOutput(0, 1, 4)) {
-        rig.store.close();
+    try (TestStore test = new TestStore(2 * MIB, SERVICE)) {
+      test.write(0, 4, MIB, 1000, 100, 1);
+      try (MapOutputWriter late = test.store.newOutput(0, 1, 4)) {
+        test.store.close();
 
         assertThatThrownBy(() -> late.publish(0)).hasMessageContaining("stopped");
       }
 
-      assertThat(rig.folder.toFile().list()).containsExactlyInAnyOrder("0_0.data", "0_0.index");
-      new FolderShuffleFiles(rig.folder).remove(0, 0);
+      assertThat(test.folder.toFile().list()).containsExactlyInAnyOrder("0_0.data", "0_0.index");
+      new FolderShuffleFiles(test.folder).remove(0, 0);
     }
   }
 
   @Test
   void aMapWhoseFilesCannotBeWrittenFailsAndKeepsNothing() throws IOException {
-    try (Rig rig = new Rig(2 * MIB, SERVICE)) {
-      Files.delete(rig.folder);
-      assertThatThrownBy(() -> rig.write(0, 4, MIB, MIB, 100, 1)).isInstanceOf(IOException.class);
-      assertThat(rig.pool.usedBytes()).isZero();
-      Files.createDirectory(rig.folder);
+    try (TestStore test = new TestStore(2 * MIB, SERVICE)) {
+      Files.delete(test.folder);
+      assertThatThrownBy(() -> test.write(0, 4, MIB, MIB, 100, 1)).isInstanceOf(IOException.class);
+      assertThat(test.pool.usedBytes()).isZero();
+      Files.createDirectory(test.folder);
     }
   }
 
   @Property(seed = "32", tries = 200)
   void aDirectoryThatIsDamagedOrCutShortIsRefused(@ForAll @IntRange(max = 3 * 29 * 8 - 1) int bit)
       throws IOException {
-    ByteBuffer lines = ByteBuffer.allocate(3 * DirectoryEntry.lineBytes(0));
+    ByteBuffer lines = ByteBuffer.allocate(3 * DirectoryEntry.encodedBytes(0));
     for (int segment = 0; segment < 3; segment++) {
       new DirectoryEntry(
               Cursor.of(7, segment), segment == 2, 9 + segment, 100L * segment, 100, new byte[0])
@@ -170,17 +175,17 @@ class ShuffleFilesTest {
   }
 
   /** Returns the rest of the cursor's block. */
-  private static byte[] fromFiles(Rig rig, int partitions, long cursor, Encryption encryption)
-      throws IOException {
-    FolderShuffleFiles shuffleFiles = new FolderShuffleFiles(rig.folder);
-    int entry = DirectoryEntry.directoryEntry(Cursor.partition(cursor), partitions);
+  private static byte[] fromFiles(
+      TestStore test, int partitions, long cursor, Encryption encryption) throws IOException {
+    FolderShuffleFiles shuffleFiles = new FolderShuffleFiles(test.folder);
+    int entry = DirectoryEntry.directorySlot(Cursor.partition(cursor), partitions);
     ByteArrayOutputStream rest = new ByteArrayOutputStream();
     for (DirectoryEntry segment :
         DirectoryEntry.readAll(
             shuffleFiles.entries(0, entry, entry + 1),
             encryption == null ? 0 : Encryption.NONCE_BYTES)) {
       try (Scratch buffer = new Scratch(segment.length())) {
-        ByteBuffer stored = shuffleFiles.entries(0, segment.entry(), segment.entry() + 1);
+        ByteBuffer stored = shuffleFiles.entries(0, segment.slot(), segment.slot() + 1);
         ByteBuffer plain = RawMemory.view(buffer.address(), segment.length());
         if (encryption == null) {
           plain.put(stored);
@@ -188,7 +193,7 @@ class ShuffleFilesTest {
           encryption.streamOf(segment.nonce()).apply(segment.offset(), stored, plain);
         }
         if (segment.cursor() >= cursor) {
-          rest.writeBytes(Rig.payloads(buffer.address(), segment.length()));
+          rest.writeBytes(TestStore.payloads(buffer.address(), segment.length()));
         }
       }
     }

@@ -1,7 +1,8 @@
 package dev.faro.shuffle.records;
 
+
 import dev.faro.shuffle.client.ReadTask;
-import dev.faro.shuffle.client.ShuffleRig;
+import dev.faro.shuffle.client.TestShuffle;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -14,7 +15,7 @@ import org.apache.spark.serializer.SerializerInstance;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import scala.reflect.ClassTag$;
 
-/** Byte arrays as the records of a {@link ShuffleRig}, in each of the two formats. */
+/** Byte arrays as the records of a {@link TestShuffle}, in each of the two formats. */
 enum TestRecords {
   ROWS {
     @Override
@@ -30,8 +31,8 @@ enum TestRecords {
     }
 
     @Override
-    RecordIterator create(ShuffleRig shuffle, ReadTask task, int start, int end) {
-      return new RowRecords(0, new PayloadStream(shuffle.fetcher(task, start, end), false), task);
+    RecordIterator create(TestShuffle shuffle, ReadTask task, int start, int end) {
+      return new RowRecords(0, new PayloadStream(shuffle.scheduler(task, start, end), false), task);
     }
 
     @Override
@@ -60,9 +61,9 @@ enum TestRecords {
     }
 
     @Override
-    RecordIterator create(ShuffleRig shuffle, ReadTask task, int start, int end) {
+    RecordIterator create(TestShuffle shuffle, ReadTask task, int start, int end) {
       return new SerializedRecords(
-          serializer(), new PayloadStream(shuffle.fetcher(task, start, end), true), task);
+          serializer(), new PayloadStream(shuffle.scheduler(task, start, end), true), task);
     }
 
     @Override
@@ -73,12 +74,12 @@ enum TestRecords {
 
   abstract byte[] block(List<?> records);
 
-  abstract RecordIterator create(ShuffleRig shuffle, ReadTask task, int start, int end);
+  abstract RecordIterator create(TestShuffle shuffle, ReadTask task, int start, int end);
 
   abstract byte[] next(RecordIterator records);
 
   /** Opens a reader of a range of partitions. */
-  RecordIterator open(ShuffleRig shuffle, int start, int end) {
+  RecordIterator open(TestShuffle shuffle, int start, int end) {
     RecordIterator records = create(shuffle, shuffle.task(), start, end);
     records.start();
     return records;

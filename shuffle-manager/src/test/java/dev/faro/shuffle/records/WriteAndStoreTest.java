@@ -8,7 +8,8 @@ import dev.faro.memory.SlabRegistrar;
 import dev.faro.shuffle.metrics.Counter;
 import dev.faro.shuffle.protocol.Cursor;
 import dev.faro.shuffle.protocol.Encryption;
-import dev.faro.shuffle.storage.Selection;
+import dev.faro.shuffle.protocol.FrameRange;
+import dev.faro.shuffle.storage.ReadLease;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -37,22 +38,22 @@ class WriteAndStoreTest {
       throws IOException {
     SparkConf conf =
         new SparkConf(false)
-            .set(Rig.SLOW_NETWORK, String.valueOf(slowNetwork))
+            .set(TestStore.SLOW_NETWORK, String.valueOf(slowNetwork))
             .set("spark.shuffle.service.enabled", String.valueOf(service))
             .set("spark.io.compression.codec", List.of("lz4", "zstd", "snappy").get(codec));
-    try (Rig rig =
-        new Rig(
+    try (TestStore test =
+        new TestStore(
             (long) poolMib * MIB,
             conf,
             SlabRegistrar.NONE,
             encrypted ? new Encryption(new byte[16]) : null)) {
-      Rig.Written first =
-          rig.write(0, partitions, arenaKib << 10, outputKib << 10, 1 << recordBits, 1);
-      Rig.Written second =
-          rig.write(1, partitions, arenaKib << 10, outputKib << 10, 1 << recordBits, 2);
+      TestStore.Written first =
+          test.write(0, partitions, arenaKib << 10, outputKib << 10, 1 << recordBits, 1);
+      TestStore.Written second =
+          test.write(1, partitions, arenaKib << 10, outputKib << 10, 1 << recordBits, 2);
 
-      rig.assertHolds(0, first);
-      rig.assertHolds(1, second);
+      test.assertHolds(0, first);
+      test.assertHolds(1, second);
       for (int partition = 0; partition < partitions; partition++) {
         assertThat(first.summary().sizes()[partition] == 0)
             .isEqualTo(first.blocks().get(partition).length == 0);
@@ -62,69 +63,69 @@ class WriteAndStoreTest {
 
   @Test
   void anOlderShuffleGivesWayToANewer() throws IOException {
-    try (Rig rig = new Rig(2 * MIB, DEFAULTS)) {
-      Rig.Written older = rig.write(0, 4, MIB, 3 * MIB / 2, 100, 1);
+    try (TestStore test = new TestStore(2 * MIB, DEFAULTS)) {
+      TestStore.Written older = test.write(0, 4, MIB, 3 * MIB / 2, 100, 1);
       long writtenToDisk = Counter.snapshot().get("write.bytes.disk");
 
-      rig.write(1, 4, MIB, 3 * MIB / 2, 100, 2);
+      test.write(1, 4, MIB, 3 * MIB / 2, 100, 2);
 
       assertThat(Counter.snapshot()).containsEntry("write.bytes.disk", writtenToDisk);
-      assertThat(rig.folder).isNotEmptyDirectory();
-      rig.assertHolds(0, older);
+      assertThat(test.folder).isNotEmptyDirectory();
+      test.assertHolds(0, older);
     }
   }
 
   @Test
   void leasedBytesOutliveTheirShuffleAndAreNotReused() throws IOException {
-    try (Rig rig = new Rig(MIB, DEFAULTS);
-        Selection lease = new Selection(MIB)) {
-      Rig.Written removed = rig.write(0, 1, MIB, MIB / 2, 100, 1);
-      rig.store.read(0).select(0, Cursor.of(0, 0), 1, false, lease);
+    try (TestStore test = new TestStore(MIB, DEFAULTS);
+        ReadLease lease = new ReadLease(MIB)) {
+      TestStore.Written removed = test.write(0, 1, MIB, MIB / 2, 100, 1);
+      test.store.read(0).lease(new FrameRange(0, Cursor.of(0, 0), 1), false, lease);
 
-      rig.store.remove(0);
-      rig.write(1, 1, MIB, 2 * MIB, 100, 2);
+      test.store.remove(0);
+      test.write(1, 1, MIB, 2 * MIB, 100, 2);
 
-      assertThat(Rig.payloads(lease)).isEqualTo(removed.blocks().get(0));
-      assertThat(rig.store.read(0).select(0, Cursor.of(0, 0), 1, false, lease))
+      assertThat(TestStore.payloads(lease)).isEqualTo(removed.blocks().get(0));
+      assertThat(test.store.read(0).lease(new FrameRange(0, Cursor.of(0, 0), 1), false, lease))
           .isEqualTo(Cursor.MISSING);
     }
   }
 
   @Test
   void manySmallRunsAreMergedSoThatABlockIsOneRead() throws IOException {
-    try (Rig rig = new Rig(0, DEFAULTS);
-        Selection block = new Selection(MIB)) {
-      rig.write(0, 200, 64 << 10, 2 * MIB, 100, 1);
+    try (TestStore test = new TestStore(0, DEFAULTS);
+        ReadLease block = new ReadLease(MIB)) {
+      test.write(0, 200, 64 << 10, 2 * MIB, 100, 1);
 
-      rig.store.read(0).select(0, Cursor.of(17, 0), 18, false, block);
+      test.store.read(0).lease(new FrameRange(0, Cursor.of(17, 0), 18), false, block);
 
-      assertThat(block.parts()).hasSize(1);
+      assertThat(block.slices()).hasSize(1);
     }
   }
 
   @Test
   void aRepeatedMapIdKeepsTheFirstOutputAndItsSummary() throws IOException {
-    try (Rig rig =
-        new Rig(MIB, new SparkConf(false).set("spark.shuffle.useOldFetchProtocol", "true"))) {
-      Rig.Written first = rig.write(0, 3, MIB, 1000, 100, 1);
+    try (TestStore test =
+        new TestStore(MIB, new SparkConf(false).set("spark.shuffle.useOldFetchProtocol", "true"))) {
+      TestStore.Written first = test.write(0, 3, MIB, 1000, 100, 1);
 
-      assertThat(rig.write(0, 3, MIB, 5000, 100, 2).summary()).isSameAs(first.summary());
-      rig.assertHolds(0, first);
+      assertThat(test.write(0, 3, MIB, 5000, 100, 2).summary()).isSameAs(first.summary());
+      test.assertHolds(0, first);
     }
   }
 
   @Test
   void aDiskThatRefusesFailsTheWriteWithACureAndKeepsOlderOutput() throws IOException {
-    try (Rig rig = new Rig(MIB, DEFAULTS)) {
-      Rig.Written older = rig.write(0, 4, MIB, MIB / 2, 100, 1);
-      Files.delete(rig.folder);
+    try (TestStore test = new TestStore(MIB, DEFAULTS)) {
+      TestStore.Written older = test.write(0, 4, MIB, MIB / 2, 100, 1);
+      Files.delete(test.folder);
 
-      assertThatThrownBy(() -> rig.write(1, 4, MIB, 2 * MIB, 100, 2))
+      assertThatThrownBy(() -> test.write(1, 4, MIB, 2 * MIB, 100, 2))
           .isInstanceOf(IOException.class)
           .hasMessageContaining("local directories");
 
-      rig.assertHolds(0, older);
-      Files.createDirectory(rig.folder);
+      test.assertHolds(0, older);
+      Files.createDirectory(test.folder);
     }
   }
 
@@ -134,10 +135,10 @@ class WriteAndStoreTest {
         slab -> {
           throw new MemoryException("the locked-memory limit is reached");
         };
-    try (Rig rig = new Rig(8 * MIB, DEFAULTS, refusing, null)) {
-      rig.assertHolds(0, rig.write(0, 4, MIB, MIB, 100, 1));
+    try (TestStore test = new TestStore(8 * MIB, DEFAULTS, refusing, null)) {
+      test.assertHolds(0, test.write(0, 4, MIB, MIB, 100, 1));
 
-      assertThat(rig.folder.toFile().listFiles())
+      assertThat(test.folder.toFile().listFiles())
           .isNotEmpty()
           .allSatisfy(
               file ->

@@ -14,7 +14,7 @@ class WriteFailureTest {
   /** A record's own {@code writeObject}, or a serializer, may catch the failure and carry on. */
   @Test
   void aFailedSpillFailsTheMapEvenIfTheSerializerSwallowsIt() throws IOException {
-    try (Rig rig = new Rig(0, new SparkConf(false));
+    try (TestStore rig = new TestStore(0, new SparkConf(false));
         MapOutputWriter output = rig.store.newOutput(0, 0, 1);
         WriteBuffer writeBuffer = new WriteBuffer(1 << 16, 1, output)) {
       BlockStream stream = new BlockStream(writeBuffer, 0);

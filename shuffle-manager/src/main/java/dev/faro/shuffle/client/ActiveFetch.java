@@ -1,0 +1,83 @@
+package dev.faro.shuffle.client;
+
+import dev.faro.memory.Extent;
+import dev.faro.memory.Target;
+import dev.faro.shuffle.protocol.FetchRequest;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A fetch with its ranges and its receive buffer, from its start until it is closed. */
+final class ActiveFetch {
+  final RangeQueue queue;
+  final Attempt attempt;
+  final List<PendingRange> ranges;
+  final FetchRequest request;
+  private final @Nullable Extent buffer;
+  private final long startNanos;
+  private final Fetch fetch;
+
+  /** Starts the fetch, and takes over the buffer. */
+  ActiveFetch(
+      ClientContext client,
+      RangeQueue queue,
+      Attempt attempt,
+      List<PendingRange> ranges,
+      FetchRequest request,
+      List<Target> into,
+      @Nullable Extent buffer) {
+    this.queue = queue;
+    this.attempt = attempt;
+    this.ranges = ranges;
+    this.request = request;
+    this.buffer = buffer;
+    this.startNanos = client.clock().nanoTime();
+    try {
+      this.fetch = client.source(attempt.route()).start(attempt, request, into);
+    } catch (RuntimeException | Error e) {
+      freeBuffer();
+      throw e;
+    }
+  }
+
+  /** What it counts against the reader's budget. A direct fetch uses memory that the task has. */
+  int budgetBytes() {
+    return request.direct() ? 0 : request.maxBytes();
+  }
+
+  CompletableFuture<?> arrival() {
+    return fetch.arrival();
+  }
+
+  /** Fails it if it is overdue. UCX keeps its own time, since only it can end a get. */
+  void expire(long nowNanos) {
+    if (attempt.route() != Route.UCX && nowNanos - startNanos > attempt.timeout().toNanos()) {
+      abandon("it did not answer in " + attempt.timeout().toMillis() + " ms");
+    }
+  }
+
+  /** Stops waiting for it. A direct fetch is waited out, or a late get could overwrite a retry. */
+  void abandon(String reason) {
+    if (!request.direct()) {
+      arrival().completeExceptionally(new IOException(reason));
+    }
+  }
+
+  /** Call this once, after it has arrived or failed. */
+  FetchResult result() throws IOException {
+    Fetch.join(arrival());
+    return fetch.result();
+  }
+
+  /** Frees the buffer once nothing writes to it. The result completes then. */
+  CompletableFuture<?> close() {
+    return fetch.close().whenComplete((result, error) -> freeBuffer());
+  }
+
+  private void freeBuffer() {
+    if (buffer != null) {
+      buffer.close();
+    }
+  }
+}

@@ -1,0 +1,119 @@
+package dev.faro.shuffle.client.source;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.faro.memory.Extent;
+import dev.faro.memory.MemoryException;
+import dev.faro.memory.Pool;
+import dev.faro.memory.Target;
+import dev.faro.shuffle.client.Attempt;
+import dev.faro.shuffle.client.BlockSource;
+import dev.faro.shuffle.client.Fetch;
+import dev.faro.shuffle.client.FetchResult;
+import dev.faro.shuffle.client.RemoteExecutor;
+import dev.faro.shuffle.metrics.Counter;
+import dev.faro.shuffle.metrics.LogOnce;
+import dev.faro.shuffle.protocol.FetchRequest;
+import dev.faro.shuffle.protocol.FetchResponse;
+import dev.faro.transport.TransferRequest;
+import dev.faro.transport.TransferResult;
+import dev.faro.transport.Transport;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Fetches from another executor's store by UCX get.
+ *
+ * @param landingPool GPU memory for frames that are in the peer's GPU memory, which CUDA IPC cannot
+ *     write to the host. Null without a GPU.
+ */
+public record UcxSource(Transport ucx, @Nullable Pool landingPool, LogOnce log)
+    implements BlockSource {
+  @Override
+  public boolean writesToGpu() {
+    return ucx.supportsGpu();
+  }
+
+  @Override
+  public Fetch start(Attempt attempt, FetchRequest request, List<Target> into) {
+    boolean framed = request.isFramed();
+    Extent landing =
+        framed && landingPool != null ? landingPool.tryAllocate(request.maxBytes()) : null;
+    List<Target> host = request.direct() ? List.of() : into;
+    List<Target> device =
+        request.direct() ? into : landing == null ? List.of() : List.of(Target.of(landing));
+    // Bytes without frames count only if the peer confirms that its lease outlasted the gets.
+    CompletableFuture<TransferResult> transfer =
+        ucx.transfer(
+            requireNonNull(attempt.executor().ucxAddress()),
+            new TransferRequest(request.encode(), host, device, !framed, attempt.timeout()));
+    return new Gets(attempt.executor(), into, landing, transfer, transfer.copy(), log);
+  }
+
+  /**
+   * @param transfer ends when the gets do
+   * @param arrival ends with the transfer, or when the reader stops waiting for it
+   */
+  private record Gets(
+      RemoteExecutor executor,
+      List<Target> into,
+      @Nullable Extent landing,
+      CompletableFuture<TransferResult> transfer,
+      CompletableFuture<TransferResult> arrival,
+      LogOnce log)
+      implements Fetch {
+    @Override
+    public FetchResult result() throws IOException {
+      TransferResult result = arrival.join();
+      if (landing != null) {
+        copyToHost(landing, result.gets());
+        landing.close();
+      }
+      long bytes = 0;
+      for (TransferResult.Get get : result.gets()) {
+        bytes += get.length();
+        count(get);
+      }
+      List<FetchResult.Chunk> chunks = new ArrayList<>();
+      for (int i = 0; bytes > 0; i++) {
+        int length = (int) Math.min(bytes, into.get(i).length());
+        chunks.add(new FetchResult.Chunk(into.get(i).address(), length));
+        bytes -= length;
+      }
+      return new FetchResult(FetchResponse.decode(result.reply()), chunks);
+    }
+
+    /** Gets that follow each other in GPU memory take one copy. */
+    private void copyToHost(Extent from, List<TransferResult.Get> gets) throws MemoryException {
+      long start = 0;
+      for (int i = 0; i < gets.size(); i++) {
+        long end = gets.get(i).offset() + gets.get(i).length();
+        if (!gets.get(i).onDevice()) {
+          start = end;
+        } else if (i + 1 == gets.size() || !gets.get(i + 1).onDevice()) {
+          from.read(start, into.get(0).address() + start, (int) (end - start));
+        }
+      }
+    }
+
+    private void count(TransferResult.Get get) {
+      Counter.GETS.add(1);
+      Counter.READ_UCX.add(get.length());
+      Counter.readOver(get.link()).add(get.length());
+      if (log.isNew(get.link())) {
+        log.inform(
+            get.link(),
+            "reads blocks by UCX get over %s, first from executor %s"
+                .formatted(get.link().words(), executor.id()));
+      }
+    }
+
+    @Override
+    public CompletableFuture<?> close() {
+      return landing == null ? transfer : transfer.whenComplete((result, error) -> landing.close());
+    }
+  }
+}
