@@ -69,16 +69,14 @@ class CommandLineIT {
   }
 
   @Test
-  @EnabledIfSystemProperty(named = "faro.long", matches = "true", disabledReason = "takes long")
   void doctorAlsoGetsDeviceMemoryWhereThereIsAGpu() throws IOException {
     Machine.assumeUcx();
     String tests = TestGpu.class.getProtectionDomain().getCodeSource().getLocation().getPath();
     Process doctor =
         new ProcessBuilder(
                 System.getProperty("java.home") + "/bin/java",
-                "-Dfaro.internal.cudaDriver=" + TestGpu.class.getName(),
                 "-cp",
-                System.getProperty("faro.jar") + ":" + tests,
+                System.getProperty("faro.jar") + ":" + tests + ":" + TestGpu.classPathEntry(),
                 "dev.faro.shuffle.cli.Main",
                 "doctor")
             .redirectErrorStream(true)

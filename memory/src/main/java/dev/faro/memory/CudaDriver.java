@@ -14,11 +14,6 @@ public interface CudaDriver {
   /** Such as {@code 0000:3b:00.0}. */
   String pciAddress();
 
-  /** True of a test's stand-in, whose memory other libraries must be told is the host's. */
-  default boolean isStandIn() {
-    return false;
-  }
-
   long freeBytes() throws MemoryException;
 
   long allocateDevice(long bytes) throws MemoryException;

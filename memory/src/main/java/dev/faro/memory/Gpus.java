@@ -5,9 +5,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The one GPU of this JVM. Any thread may call. */
 public final class Gpus {
-  /** For tests on a machine without a GPU: names a class to use as the {@link CudaDriver}. */
-  private static final String STAND_IN = "faro.internal.cudaDriver";
-
   private static @Nullable CudaDriver opened;
 
   private Gpus() {}
@@ -16,9 +13,9 @@ public final class Gpus {
   public static synchronized CudaDriver open(int ordinal, Path... scratchRoots)
       throws MemoryException {
     if (opened == null) {
-      String standIn = System.getProperty(STAND_IN);
+
       try {
-        opened = standIn == null ? JCudaGpu.open(ordinal, scratchRoots) : instantiate(standIn);
+        opened = HardwareProvider.load().openGpu(ordinal, scratchRoots);
       } catch (LinkageError e) {
         throw new MemoryException(
             "the JCuda on the class path does not fit ("
@@ -28,13 +25,5 @@ public final class Gpus {
       }
     }
     return opened;
-  }
-
-  private static CudaDriver instantiate(String name) throws MemoryException {
-    try {
-      return Class.forName(name).asSubclass(CudaDriver.class).getConstructor().newInstance();
-    } catch (ReflectiveOperationException e) {
-      throw new MemoryException(STAND_IN + " names " + name + ", which does not load", e);
-    }
   }
 }

@@ -1,6 +1,7 @@
 package dev.faro.transport;
 
 import dev.faro.memory.Extent;
+import dev.faro.memory.HardwareProvider;
 import dev.faro.memory.MemoryKind;
 import dev.faro.memory.Target;
 import dev.faro.transport.ucx.Registration;
@@ -22,18 +23,17 @@ final class NicMemory {
 
   private final Message.RemoteSlab slab;
   private final UcxEndpoint loopback;
-  private final boolean standIn;
+  private final HardwareProvider hardware;
   private final Deque<Long> freeOffsets = new ArrayDeque<>();
   private boolean broken;
 
   /** Any thread may read it. */
   final LongAdder copiedBytes = new LongAdder();
 
-  /** With {@code standIn} the memory is the host's, which any link may carry. */
-  NicMemory(UcxWorker worker, long bytes, boolean standIn) throws IOException {
-    this.standIn = standIn;
+  NicMemory(UcxWorker worker, long bytes, HardwareProvider hardware) throws IOException {
+    this.hardware = hardware;
     long length = Math.max(SLOT_BYTES, bytes);
-    Registration memory = worker.allocate(length, !standIn);
+    Registration memory = worker.allocateNicMemory(length);
     slab =
         new Message.RemoteSlab(
             memory.id(), MemoryKind.HOST, memory.address(), length, memory.remoteKey());
@@ -58,9 +58,9 @@ final class NicMemory {
     return slab;
   }
 
-  boolean suits(RequestHandler.Range range, boolean askerIsOnRdma) {
+  boolean suits(RequestHandler.Range range, boolean overRdma) {
     return !broken
-        && (askerIsOnRdma || standIn)
+        && hardware.reachesNicMemory(overRdma)
         && range.extent().kind() == MemoryKind.HOST
         && range.length() <= SLOT_BYTES
         && !freeOffsets.isEmpty();

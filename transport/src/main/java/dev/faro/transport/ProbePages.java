@@ -1,11 +1,11 @@
 package dev.faro.transport;
 
+import dev.faro.memory.HardwareProvider;
 import dev.faro.memory.MemoryBackend;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
 import dev.faro.memory.Slab;
 import dev.faro.memory.Target;
-import dev.faro.transport.ucx.Link;
 import dev.faro.transport.ucx.ProbeResult;
 import dev.faro.transport.ucx.UcxWorker;
 import java.util.EnumMap;
@@ -22,11 +22,10 @@ final class ProbePages {
   static final int BYTES = 64 << 10;
 
   private final Map<MemoryKind, Slab> pages = new EnumMap<>(MemoryKind.class);
-  private final boolean standIn;
+  private final HardwareProvider hardware;
 
-  /** With {@code standIn}, GPU memory is really the host's, and any link may carry it. */
-  ProbePages(boolean standIn) {
-    this.standIn = standIn;
+  ProbePages(HardwareProvider hardware) {
+    this.hardware = hardware;
   }
 
   void add(MemoryBackend backend, UcxWorker worker) throws MemoryException {
@@ -56,7 +55,8 @@ final class ProbePages {
   }
 
   boolean confirms(Route route, ProbeResult seen) {
-    return route.isConfirmedBy(seen) || (standIn && seen.link() != Link.OTHER);
+    return new Route(hardware.ucxKind(route.source()), hardware.ucxKind(route.landing()))
+        .isConfirmedBy(seen);
   }
 
   /** Only once the worker is gone. */

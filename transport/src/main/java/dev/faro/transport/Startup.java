@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.faro.memory.CudaDriver;
 import dev.faro.memory.GpuMemory;
+import dev.faro.memory.HardwareProvider;
 import dev.faro.memory.HostMemory;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
@@ -21,9 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes the worker, and finds out what it can do. It runs on the worker's thread. */
 final class Startup {
-  /** For tests on a machine without an RDMA card. */
-  static final String NIC_STAND_IN = "faro.internal.nicStandIn";
-
+  private final HardwareProvider hardware = HardwareProvider.load();
   final UcxWorker worker;
   final ProbePages pages;
   final PeerAddress address;
@@ -37,7 +36,6 @@ final class Startup {
   Startup(UcxLibrary library, Options options, Topology topology) throws IOException {
     CudaDriver gpu = options.gpu();
     Optional<String> misfit = gpu == null ? Optional.empty() : library.misfitWith(gpu.version());
-    boolean standIn = gpu != null && gpu.isStandIn();
     List<RdmaCard> cards = List.of();
     List<String> devices = new ArrayList<>();
     if (options.address() != null) {
@@ -45,12 +43,13 @@ final class Startup {
       devices.add(Interfaces.nameOf(options.address()));
       devices.addAll(topology.portsOf(cards));
     }
-    boolean loadsCuda = gpu != null && misfit.isEmpty() && !standIn;
+    boolean loadsCuda =
+        gpu != null && misfit.isEmpty() && hardware.ucxGpuModules().contains("cuda");
     Map<String, String> config =
         UcxConfig.of(
             devices, options.ports(), loadsCuda, topology.seesOtherNetworks(), System.getenv());
-    worker = new UcxWorker(library, config, standIn);
-    pages = new ProbePages(standIn);
+    worker = new UcxWorker(library, config, hardware);
+    pages = new ProbePages(hardware);
     try {
       pages.add(new HostMemory(), worker);
     } catch (MemoryException e) {
@@ -98,13 +97,13 @@ final class Startup {
     }
   }
 
-  private @Nullable NicMemory openNic(long bytes, boolean couldHave) {
-    boolean standIn = Boolean.getBoolean(NIC_STAND_IN);
+  private @Nullable NicMemory openNic(long bytes, boolean rdmaSupportsIt) {
+
     try {
-      if (!couldHave && !standIn) {
+      if (!hardware.reachesNicMemory(rdmaSupportsIt)) {
         throw new IOException("it needs an active RDMA card and UCX 1.16 or newer");
       }
-      return new NicMemory(worker, bytes, standIn);
+      return new NicMemory(worker, bytes, hardware);
     } catch (IOException e) {
       problems.add(
           "goes on without NIC memory (%s); lower or unset spark.shuffle.faro.nic.size."

@@ -10,6 +10,7 @@ import dev.faro.transport.library.LibraryChoice;
 import dev.faro.transport.library.UcxLibrary;
 import dev.faro.transport.library.UcxUnavailableException;
 import java.io.BufferedReader;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.net.InetAddress;
@@ -30,9 +31,11 @@ final class Owner implements AutoCloseable {
 
   Owner(Map<String, String> environment) throws IOException {
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    ProcessBuilder builder =
-        new ProcessBuilder(
-            java, "-cp", System.getProperty("java.class.path"), getClass().getName());
+    String classPath = System.getProperty("java.class.path");
+    if ("fake".equals(environment.get("NIC"))) {
+      classPath += File.pathSeparator + FakeNic.classPathEntry();
+    }
+    ProcessBuilder builder = new ProcessBuilder(java, "-cp", classPath, getClass().getName());
     builder.environment().putAll(environment);
     process = builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
     var output = new BufferedReader(new InputStreamReader(process.getInputStream(), UTF_8));
@@ -55,8 +58,6 @@ final class Owner implements AutoCloseable {
 
   /** The variables NIC and LEASE_MILLIS ask for NIC memory and for shorter leases. */
   static Options options(String application) {
-    System.setProperty(
-        Startup.NIC_STAND_IN, String.valueOf("stand-in".equals(System.getenv("NIC"))));
     long nicBytes = System.getenv("NIC") == null ? 0 : 2 * NicMemory.SLOT_BYTES;
     Duration lease =
         Duration.ofMillis(Long.parseLong(System.getenv().getOrDefault("LEASE_MILLIS", "60000")));

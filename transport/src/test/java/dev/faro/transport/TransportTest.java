@@ -234,7 +234,7 @@ class TransportTest {
 
   @Test
   void tinyRepliesComeFromNicMemoryAfterTheirSourceIsReused() throws Exception {
-    assertTinyRepliesArrive("stand-in", "[] 500");
+    assertTinyRepliesArrive("fake", "[] 500");
   }
 
   @Test

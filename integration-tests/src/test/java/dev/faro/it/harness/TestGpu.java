@@ -3,25 +3,22 @@ package dev.faro.it.harness;
 import dev.faro.memory.CudaDriver;
 import dev.faro.memory.Gpus;
 import dev.faro.memory.HostMemory;
-import dev.faro.memory.JCudaGpu;
 import dev.faro.memory.MemoryBackend;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.RawMemory;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.apache.spark.unsafe.Platform;
 
 /**
- * The CUDA driver of an executor under test: the real one where there is a GPU, and else a card
- * made of host memory. Either can be told to refuse allocations. The stand-in fills new memory with
- * a poison byte and runs a copy only when it is awaited, so a missing wait gives wrong bytes.
+ * The CUDA driver of an executor under test: the real one where there is a GPU, and else a fake
+ * made of host memory. Either can be told to refuse allocations. The fake fills new memory with a
+ * poison byte and runs a copy only when it is awaited, so a missing wait gives wrong bytes.
  */
 public final class TestGpu implements CudaDriver {
   /** How many of the next device allocations fail. */
@@ -34,15 +31,20 @@ public final class TestGpu implements CudaDriver {
   private static final long FAKE_CARD_BYTES = 16L << 30;
   private static final byte POISON = (byte) 0xA5;
 
-  private final CudaDriver real =
-      Files.exists(Path.of("/dev/nvidiactl")) ? JCudaGpu.open(0, scratch()) : null;
+  /** The real GPU, or null on a machine that has none. */
+  private final CudaDriver real;
+
   private final ConcurrentSkipListMap<Long, Long> fake = Allocations.ofThisJvm();
 
   private final ThreadLocal<List<Runnable>> queuedCopies = ThreadLocal.withInitial(ArrayList::new);
 
-  public TestGpu() throws MemoryException {}
+  TestGpu(CudaDriver real) {
+    this.real = real;
+  }
 
-  /** The stand-in's memory. Copies of this class in other class loaders share it, as on a card. */
+  /**
+   * The fake's allocations. Copies of this class in other class loaders share them, as on a card.
+   */
   public static final class Allocations {
     public static final ConcurrentSkipListMap<Long, Long> LENGTHS = new ConcurrentSkipListMap<>();
 
@@ -66,30 +68,22 @@ public final class TestGpu implements CudaDriver {
 
   /** Gives executors this driver. */
   public static Setup in(Setup setup) {
-    return setup
-        .withFaroInSight()
-        .set(
-            "spark.executor.extraJavaOptions",
-            "-Dfaro.internal.cudaDriver=" + TestGpu.class.getName());
+    return setup.withFaroInSight().add("spark.executor.extraClassPath", ":", classPathEntry());
+  }
+
+  /** Returns the class path entry that selects {@link TestHardware}, and so this driver. */
+  public static String classPathEntry() {
+    return SparkHome.origin(TestGpu.class).resolve("test-gpu").toString();
   }
 
   /** In an executor, returns the driver that Faro uses too. */
   public static CudaDriver get() throws MemoryException {
-    return Gpus.open(0, scratch());
-  }
-
-  private static Path scratch() {
-    return Path.of(System.getProperty("java.io.tmpdir"));
-  }
-
-  @Override
-  public boolean isStandIn() {
-    return real == null;
+    return Gpus.open(0);
   }
 
   @Override
   public String describe() {
-    return real == null ? "the stand-in GPU" : real.describe();
+    return real == null ? "the fake GPU" : real.describe();
   }
 
   @Override
@@ -124,7 +118,11 @@ public final class TestGpu implements CudaDriver {
 
   private long allocateFake(long bytes) throws MemoryException {
     long address = HOST.allocate(bytes);
-    Platform.setMemory(address, POISON, bytes);
+    byte[] poison = new byte[64 << 10];
+    Arrays.fill(poison, POISON);
+    for (long done = 0; done < bytes; done += poison.length) {
+      RawMemory.copy(poison, 0, address + done, (int) Math.min(poison.length, bytes - done));
+    }
     fake.put(address, bytes);
     return address;
   }

@@ -3,6 +3,7 @@ package dev.faro.shuffle.cli;
 import static java.util.stream.Collectors.joining;
 
 import dev.faro.memory.CudaDriver;
+import dev.faro.memory.HardwareProvider;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
 import dev.faro.shuffle.cli.Instruments.Trial;
@@ -115,7 +116,9 @@ final class Doctor {
 
   private boolean checkFit(CudaDriver gpu, Ucx ucx) {
     boolean module =
-        gpu.isStandIn() || ucx.transports().stream().anyMatch(name -> name.startsWith("cuda"));
+        HardwareProvider.load().ucxGpuModules().stream()
+            .allMatch(
+                needed -> ucx.transports().stream().anyMatch(name -> name.startsWith(needed)));
     Optional<String> misfit =
         ucx.misfit()
             .apply(gpu.version())

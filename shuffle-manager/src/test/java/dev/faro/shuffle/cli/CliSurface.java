@@ -70,13 +70,17 @@ public final class CliSurface {
   private static final class FullHost implements Instruments {
     @Override
     public CudaDriver gpu() {
-      return DescribedGpu.of("GPU 0", 13000, true);
+      return DescribedGpu.of("GPU 0", 13000);
     }
 
     @Override
     public Ucx ucx(boolean withGpu) {
       return new Ucx(
-          "bundled", "1.22.0", List.of("cma/memory"), Optional.empty(), cuda -> Optional.empty());
+          "bundled",
+          "1.22.0",
+          List.of("cuda_ipc/cuda"),
+          Optional.empty(),
+          cuda -> Optional.empty());
     }
 
     @Override

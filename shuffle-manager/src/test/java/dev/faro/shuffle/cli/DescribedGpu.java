@@ -10,7 +10,7 @@ import java.util.Map;
 final class DescribedGpu {
   private DescribedGpu() {}
 
-  static CudaDriver of(String description, int version, boolean standIn) {
+  static CudaDriver of(String description, int version) {
     Map<String, Object> answers =
         Map.of(
             "describe",
@@ -20,9 +20,7 @@ final class DescribedGpu {
             "pciAddress",
             "0000:1B:00.0",
             "freeBytes",
-            1L << 30,
-            "isStandIn",
-            standIn);
+            1L << 30);
     return (CudaDriver)
         Proxy.newProxyInstance(
             DescribedGpu.class.getClassLoader(),

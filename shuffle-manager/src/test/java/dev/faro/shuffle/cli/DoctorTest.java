@@ -20,7 +20,7 @@ import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The doctor on hosts that are made of files and stand-ins. */
+/** The doctor on hosts that are made of files and fakes. */
 class DoctorTest {
   @TempDir Path root;
 
@@ -42,7 +42,7 @@ class DoctorTest {
       if (!hasGpu) {
         throw new MemoryException("cuInit failed");
       }
-      return DescribedGpu.of("GPU 0 (Stand-in)", 12060, false);
+      return DescribedGpu.of("GPU 0 (Fake)", 12060);
     }
 
     @Override
@@ -94,7 +94,7 @@ class DoctorTest {
 
     assertThat(problems()).isEmpty();
     assertThat(bench.tried).containsExactly(MemoryKind.HOST, MemoryKind.DEVICE);
-    assertThat(finding("gpu").summary()).contains("Stand-in", "driver 560.35.03", "CUDA 12.6");
+    assertThat(finding("gpu").summary()).contains("Fake", "driver 560.35.03", "CUDA 12.6");
     assertThat(finding("rdma").facts())
         .containsEntry("cards", List.of("down", "far", "near"))
         .containsEntry("chosen", List.of("near"));

@@ -1,5 +1,6 @@
 package dev.faro.transport.ucx;
 
+import dev.faro.memory.HardwareProvider;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
 import dev.faro.memory.RawMemory;
@@ -42,16 +43,13 @@ public final class UcxWorker implements Executor {
   private static final int MAX_MESSAGE_BYTES = 1 << 20;
   private static final long DRAIN_NANOS = 2_000_000_000L;
 
-  /** A {@code ucs_memory_type_t}, from UCX 1.16 on. */
-  private static final int CARD_MEMORY = 5;
-
   private final Thread owner = Thread.currentThread();
   private final Queue<Runnable> commands = new ConcurrentLinkedQueue<>();
   private final Map<Slab, Registration> registrations = new ConcurrentHashMap<>();
   private final Object signalLock = new Object();
   private final UcpContext context;
   private final long memoryTypes;
-  private final boolean standIn;
+  private final HardwareProvider hardware;
   private final List<Registration> allocations = new ArrayList<>();
   private int nextId;
   private final byte[] address;
@@ -64,14 +62,10 @@ public final class UcxWorker implements Executor {
   private volatile boolean stopping;
   private boolean acceptsSignals = true;
 
-  /**
-   * The keys of {@code config} are UCX's settings without their prefix.
-   *
-   * @param standIn whether what is called GPU memory is really the host's
-   */
-  public UcxWorker(UcxLibrary library, Map<String, String> config, boolean standIn)
+  /** The keys of {@code config} are UCX's settings without their {@code UCX_} prefix. */
+  public UcxWorker(UcxLibrary library, Map<String, String> config, HardwareProvider hardware)
       throws IOException {
-    this.standIn = standIn;
+    this.hardware = hardware;
     ucp = new Ucp(library.ucp());
     UcpParams parameters =
         new UcpParams()
@@ -108,7 +102,7 @@ public final class UcxWorker implements Executor {
   }
 
   int memoryType(MemoryKind kind) {
-    return Ucp.memoryType(standIn ? MemoryKind.HOST : kind);
+    return Ucp.memoryType(hardware.ucxKind(kind));
   }
 
   public synchronized void register(Slab slab) throws MemoryException {
@@ -119,9 +113,9 @@ public final class UcxWorker implements Executor {
         slab, ucp.map(context.getNativeId(), slab, memoryType(slab.kind()), nextId++));
   }
 
-  /** Has UCX allocate the RDMA card's memory or the host's, until it is freed or the worker is. */
-  public synchronized Registration allocate(long bytes, boolean onCard) throws MemoryException {
-    int memoryType = onCard ? CARD_MEMORY : Ucp.memoryType(MemoryKind.HOST);
+  /** Allocates NIC memory, which lasts until {@link #free} or {@link #drainAndFree}. */
+  public synchronized Registration allocateNicMemory(long bytes) throws MemoryException {
+    int memoryType = hardware.ucxNicMemoryType();
     Registration memory = ucp.allocate(context.getNativeId(), bytes, memoryType, nextId++);
     allocations.add(memory);
     return memory;
