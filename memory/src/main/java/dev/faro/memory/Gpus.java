@@ -17,11 +17,9 @@ public final class Gpus {
       try {
         opened = HardwareProvider.load().openGpu(ordinal, scratchRoots);
       } catch (LinkageError e) {
+        String cause = "the JCuda on the class path does not fit (" + e + ")";
         throw new MemoryException(
-            "the JCuda on the class path does not fit ("
-                + e
-                + "); put Faro's jar before any other that holds JCuda",
-            e);
+            new Problem(cause, "put Faro's jar before any other that holds JCuda"), e);
       }
     }
     return opened;

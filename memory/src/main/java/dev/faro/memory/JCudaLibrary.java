@@ -36,7 +36,7 @@ public final class JCudaLibrary {
   private static @Nullable Path unpacked;
 
   /** A class that failed to initialize gives its reason only once. */
-  private static volatile @Nullable String failure;
+  private static volatile @Nullable Problem failure;
 
   private JCudaLibrary() {}
 
@@ -45,9 +45,9 @@ public final class JCudaLibrary {
    * because a job's thread that is already initializing JCuda needs that in {@link #unpack}.
    */
   static void load(List<Path> scratchRoots) throws MemoryException {
-    String earlier = failure;
+    Problem earlier = failure;
     if (earlier != null) {
-      throw new MemoryException(earlier);
+      throw new MemoryException(earlier, null);
     }
     try {
       if (isOnClassPath(name())) {
@@ -59,9 +59,9 @@ public final class JCudaLibrary {
       }
       Class.forName(JCudaDriver.class.getName(), true, JCudaDriver.class.getClassLoader());
     } catch (IOException e) {
-      throw new MemoryException(String.valueOf(e.getMessage()), e);
+      throw new MemoryException(Problem.of(e), e);
     } catch (ClassNotFoundException | LinkageError e) {
-      String reason = explain(e);
+      Problem reason = explain(e);
       failure = reason;
       throw new MemoryException(reason, e);
     }
@@ -99,28 +99,32 @@ public final class JCudaLibrary {
       }
     } catch (IOException e) {
       partial.toFile().delete();
-      throw new IOException(
-          ("another jar's JCuda, which loads only from java.io.tmpdir, could not be unpacked to %s"
-                  + " (%s); point java.io.tmpdir at a directory with room, or put Faro's jar first"
-                  + " on the class path")
-              .formatted(file, e),
-          e);
+      String cause =
+          "another jar's JCuda, which loads only from java.io.tmpdir, could not be unpacked to ";
+      String remedy =
+          "point java.io.tmpdir at a directory with room, or put Faro's jar first on the class"
+              + " path";
+      throw new DiagnosedException(new Problem(cause + file + " (" + e + ")", remedy), e);
     }
   }
 
-  private static String explain(Throwable error) {
+  private static Problem explain(Throwable error) {
     // If the job was first to use JCuda, the reason is in a cause.
     for (Throwable cause = error; cause != null; cause = cause.getCause()) {
       Matcher reason = DRIVER_ERROR.matcher(String.valueOf(cause.getMessage()));
       if (reason.find()) {
         return reason.group().contains("No such file")
-            ? "no NVIDIA driver is installed (" + DRIVER + " does not load)"
-            : "the NVIDIA driver does not load (" + reason.group() + "); install or mount it again";
+            ? new Problem("no NVIDIA driver is installed (" + DRIVER + " does not load)", null)
+            : new Problem(
+                "the NVIDIA driver does not load (" + reason.group() + ")",
+                "install or mount it again");
       }
     }
     // The message of JCuda's own loader goes on with the stack trace of each of its tries.
-    return "JCuda's native library does not load (%s); it needs libstdc++ on Linux x86-64, and Faro's jar before any other that holds JCuda"
-        .formatted(error.toString().lines().findFirst().orElseThrow());
+    String firstLine = error.toString().lines().findFirst().orElseThrow();
+    return new Problem(
+        "JCuda's native library does not load (" + firstLine + ")",
+        "it needs libstdc++ on Linux x86-64, and Faro's jar before any other that holds JCuda");
   }
 
   private static String name() {

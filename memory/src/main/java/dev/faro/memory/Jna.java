@@ -22,7 +22,7 @@ public final class Jna {
    * for it. By default it would use the home directory, which may be full, read-only or noexec.
    *
    * @param scratchRoots see {@link PrivateDirectory#unpack}
-   * @throws IOException with the cause and the cure
+   * @throws IOException with the cause and the remedy
    */
   public static synchronized void start(List<Path> scratchRoots) throws IOException {
     if (started) {
@@ -53,13 +53,13 @@ public final class Jna {
     return directory;
   }
 
-  private static void initialize(String cure) throws IOException {
+  private static void initialize(String remedy) throws IOException {
     try {
       NativeLibrary.getProcess();
     } catch (Error e) {
       // JNA reports a native library of another version with a plain Error.
-      throw new IOException(
-          "JNA, through which Faro loads UCX, did not start (" + e + "); " + cure, e);
+      String cause = "JNA, through which Faro loads UCX, did not start (" + e + ")";
+      throw new DiagnosedException(new Problem(cause, remedy), e);
     }
   }
 }

@@ -1,16 +1,20 @@
 package dev.faro.memory;
 
-import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
-/** Memory could not be allocated, registered or copied. The message names the cause. */
-public final class MemoryException extends IOException {
+/** Memory could not be allocated, registered or copied. */
+public final class MemoryException extends DiagnosedException {
   private static final long serialVersionUID = 1;
 
   public MemoryException(String message) {
-    super(message);
+    this(message, null);
   }
 
-  public MemoryException(String message, Throwable cause) {
-    super(message, cause);
+  public MemoryException(String message, @Nullable Throwable cause) {
+    this(new Problem(message, null), cause);
+  }
+
+  public MemoryException(Problem problem, @Nullable Throwable cause) {
+    super(problem, cause);
   }
 }

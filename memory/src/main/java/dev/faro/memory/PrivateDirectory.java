@@ -5,7 +5,6 @@ import java.io.InputStream;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -45,13 +44,14 @@ public final class PrivateDirectory {
    *
    * @param library names the directory, and the files in messages
    * @param resources the absolute name of each resource, by its relative path in the directory
-   * @throws IOException with what was wrong with each root, and the cure
+   * @throws IOException with what was wrong with each root, and the remedy
    */
   public static Path unpack(String library, Map<String, String> resources, List<Path> roots)
       throws IOException {
     for (String resource : resources.values()) {
       if (PrivateDirectory.class.getResource(resource) == null) {
-        throw new NoSuchFileException(resource, null, "not in the jar; build the jar again");
+        throw new DiagnosedException(
+            new Problem(resource + " is not in the jar", "build the jar again"), null);
       }
     }
     Set<Path> candidates = new LinkedHashSet<>(roots);
@@ -65,10 +65,11 @@ public final class PrivateDirectory {
         problems.add(root + " (" + (e instanceof FileSystemException ? e : e.getMessage()) + ")");
       }
     }
-    throw new IOException(
-        ("%s could not be unpacked to %s; give one of Spark's local directories, or"
-                + " java.io.tmpdir, 10 MB of room on a file system that allows execution")
-            .formatted(library, String.join(" or ", problems)));
+    String cause = library + " could not be unpacked to " + String.join(" or ", problems);
+    String remedy =
+        "give one of Spark's local directories, or java.io.tmpdir, 10 MB of room on a file system"
+            + " that allows execution";
+    throw new DiagnosedException(new Problem(cause, remedy), null);
   }
 
   /** mkdir fails on any existing name, so the name needs no SecureRandom, which starts slowly. */

@@ -57,14 +57,10 @@ public final class Transport implements AutoCloseable {
               .sorted()
               .toList();
       throw new UcxUnavailableException(
-          "UCX "
-              + library.version()
-              + " did not start ("
-              + cause.getMessage()
-              + "); "
-              + (variables.isEmpty()
-                  ? "set UCX_LOG_LEVEL=debug to see why in the standard output"
-                  : "correct or unset " + String.join(", ", variables)),
+          "UCX %s did not start (%s)".formatted(library.version(), cause.getMessage()),
+          variables.isEmpty()
+              ? "set UCX_LOG_LEVEL=debug to see why in the standard output"
+              : "correct or unset " + String.join(", ", variables),
           cause);
     }
   }

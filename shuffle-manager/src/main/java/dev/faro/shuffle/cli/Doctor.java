@@ -1,13 +1,14 @@
 package dev.faro.shuffle.cli;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.faro.memory.CudaDriver;
 import dev.faro.memory.HardwareProvider;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
-import dev.faro.shuffle.cli.Instruments.Trial;
-import dev.faro.shuffle.cli.Instruments.Ucx;
+import dev.faro.memory.Problem;
+import dev.faro.shuffle.cli.HostProbe.Ucx;
 import dev.faro.transport.Topology;
 import dev.faro.transport.library.RdmaCard;
 import dev.faro.transport.library.UcxUnavailableException;
@@ -25,19 +26,19 @@ import org.jspecify.annotations.Nullable;
  * allocation can hang a card that others share.
  */
 final class Doctor {
-  private final Instruments instruments;
+  private final HostProbe instruments;
   private final Topology topology;
   private final Kernel kernel;
   private final List<Finding> findings = new ArrayList<>();
 
-  private Doctor(Path root, Instruments instruments) {
+  private Doctor(Path root, HostProbe instruments) {
     this.instruments = instruments;
     this.topology = new Topology(root);
     this.kernel = new Kernel(root);
   }
 
   /** {@code root} is the directory that holds {@code sys} and {@code proc}. */
-  static List<Finding> examine(Path root, Instruments instruments) {
+  static List<Finding> examine(Path root, HostProbe instruments) {
     return new Doctor(root, instruments).examine();
   }
 
@@ -78,12 +79,9 @@ final class Doctor {
               .with("transports", ucx.transports()));
       return ucx;
     } catch (UcxUnavailableException e) {
-      Finding cause = Finding.fromMessage("ucx", String.valueOf(e.getMessage()), "install UCX");
+      String summary = e.problem().cause() + ", so blocks will take Spark's transport";
       findings.add(
-          Finding.problem(
-              "ucx",
-              cause.summary() + ", so blocks will take Spark's transport",
-              String.valueOf(cause.cure())));
+          Finding.problem("ucx", new Problem(summary, e.problem().remedy()), "install UCX"));
       return null;
     }
   }
@@ -142,20 +140,20 @@ final class Doctor {
       return false;
     }
     List<RdmaCard> chosen = topology.cardsFor(gpu == null ? null : gpu.pciAddress());
-    String words =
+    String inventory =
         all.stream()
             .map(c -> "%s (%s, %s)".formatted(c.name(), c.driver(), c.active() ? "up" : "down"))
             .collect(joining(", "));
-    if (!chosen.isEmpty()) {
-      words +=
-          (gpu == null ? "; Faro picks " : "; nearest to the GPU, Faro picks ")
-              + String.join(", ", names(chosen));
+    String choice =
+        (gpu == null ? "Faro picks " : "nearest to the GPU, Faro picks ")
+            + String.join(", ", names(chosen));
+    List<String> parts = chosen.isEmpty() ? List.of(inventory) : List.of(inventory, choice);
+    Finding cards = Finding.ok("rdma", String.join("; ", parts));
+    if (ucx != null && ucx.rdmaProblem().isPresent()) {
+      Problem problem = ucx.rdmaProblem().get();
+      String summary = String.join(". ", parts) + ". " + problem.cause();
+      cards = Finding.problem("rdma", summary, requireNonNull(problem.remedy()));
     }
-    Optional<String> trouble = ucx == null ? Optional.empty() : ucx.rdmaProblem();
-    Finding cards =
-        trouble.isEmpty()
-            ? Finding.ok("rdma", words)
-            : Finding.fromMessage("rdma", words.replace("; ", ". ") + ". " + trouble.get(), "");
     findings.add(cards.with("cards", names(all)).with("chosen", names(chosen)));
     if (gpu != null && !chosen.isEmpty()) {
       findings.add(
@@ -178,42 +176,34 @@ final class Doctor {
     String lookCloser =
         "run UCX_LOG_LEVEL=info java -jar faro-shuffle.jar perf --from %1$s --to %1$s to see why"
             .formatted(memory);
-    Trial trial;
     try {
-      trial = instruments.get(kind);
+      PerfResult result = instruments.measureGets(kind);
+      return judge(check, memory, result)
+          .with("route", result.route().toString())
+          .with("bytesPerSecond", Math.round(result.bytesPerSecond()))
+          .with("verified", result.verified());
     } catch (IOException e) {
-      return Finding.fromMessage(check, String.valueOf(e.getMessage()), lookCloser);
+      return Finding.problem(check, Problem.of(e), lookCloser);
     }
-    String words =
-        String.format(
-            Locale.ROOT,
-            "%.2f GB/s of %s memory between two processes, by %s",
-            trial.gigabytesPerSecond(),
-            memory,
-            trial.route());
-    Finding finding;
-    if (!trial.verified()) {
-      finding =
-          Finding.problem(
-              check,
-              "wrong bytes arrived by " + trial.route(),
-              "test this host's memory, and unset every UCX_ variable");
-    } else if (trial.route().startsWith("staged")) {
-      finding =
-          Finding.problem(
-              check,
-              words,
-              "keep cuda_ipc in UCX_TLS, and let containers share their IPC and PIDs");
-    } else if (trial.route().equals(Link.TCP.words())) {
-      finding =
-          Finding.problem(
-              check, words + ", though on one host", "unset UCX_TLS, or add sm to its list");
-    } else {
-      finding = Finding.ok(check, words);
+  }
+
+  private static Finding judge(String check, String memory, PerfResult result) {
+    PerfResult.Route route = result.route();
+    if (!result.verified()) {
+      String cure = "test this host's memory, and unset every UCX_ variable";
+      return Finding.problem(check, "wrong bytes arrived by " + route, cure);
     }
-    return finding
-        .with("route", trial.route())
-        .with("bytesPerSecond", Math.round(trial.gigabytesPerSecond() * 1e9))
-        .with("verified", trial.verified());
+    String format = "%.2f GB/s of %s memory between two processes, by %s";
+    String summary =
+        String.format(Locale.ROOT, format, result.bytesPerSecond() / 1e9, memory, route);
+    if (route.staged()) {
+      return Finding.problem(
+          check, summary, "keep cuda_ipc in UCX_TLS, and let containers share their IPC and PIDs");
+    }
+    if (route.link() == Link.TCP) {
+      return Finding.problem(
+          check, summary + ", though on one host", "unset UCX_TLS, or add sm to its list");
+    }
+    return Finding.ok(check, summary);
   }
 }

@@ -1,5 +1,8 @@
 package dev.faro.shuffle.cli;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.faro.memory.Problem;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -32,17 +35,8 @@ record Finding(
     return new Finding(check, Status.PROBLEM, summary, cure, Map.of());
   }
 
-  /** Takes a message of Faro's, whose cure follows the first semicolon outside parentheses. */
-  static Finding fromMessage(String check, String message, String otherCure) {
-    int depth = 0;
-    for (int at = 0; at < message.length(); at++) {
-      char c = message.charAt(at);
-      depth += c == '(' ? 1 : c == ')' ? -1 : 0;
-      if (depth == 0 && message.startsWith("; ", at)) {
-        return problem(check, message.substring(0, at), message.substring(at + 2));
-      }
-    }
-    return problem(check, message, otherCure);
+  static Finding problem(String check, Problem problem, String defaultCure) {
+    return problem(check, problem.cause(), requireNonNullElse(problem.remedy(), defaultCure));
   }
 
   Finding with(String name, Object value) {

@@ -1,5 +1,6 @@
 package dev.faro.shuffle.cli;
 
+import dev.faro.memory.Problem;
 import dev.faro.transport.library.UcxUnavailableException;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -12,7 +13,7 @@ import java.util.function.Consumer;
 
 /** Exits with 0, with 1 if the command found a fault, or with 2 if it could not run. */
 public final class Main {
-  static final String ERROR_PREFIX = "faro: ";
+  private static final String ERROR_PREFIX = "faro: ";
 
   private static final String USAGE =
       """
@@ -70,13 +71,12 @@ public final class Main {
             "unknown option '" + option + "'; --help lists the options");
       }
     }
-    List<Finding> findings = new ArrayList<>(Doctor.examine(Path.of("/"), new HostInstruments()));
+    List<Finding> findings = new ArrayList<>(Doctor.examine(Path.of("/"), new NativeHostProbe()));
     String classPath = jar();
     try {
       classPath = executorClassPath(note -> findings.add(Finding.absent("jar", note)));
     } catch (IOException e) {
-      findings.add(
-          Finding.fromMessage("jar", String.valueOf(e.getMessage()), "set SPARK_CONF_DIR"));
+      findings.add(Finding.problem("jar", Problem.of(e), "set SPARK_CONF_DIR"));
     }
     Diagnosis diagnosis = Diagnosis.of(findings, jar(), classPath);
     System.out.print(options.isEmpty() ? diagnosis.toText() : diagnosis.toJson());
@@ -96,15 +96,15 @@ public final class Main {
         .getPath();
   }
 
-  /** Returns the command line of another JVM like this one. */
-  static List<String> command(List<String> words) {
+  /** Prepares a JVM with this one's class path and system properties. */
+  static ProcessBuilder childJvm(Class<?> mainClass, List<String> words) {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
         .filter(word -> word.startsWith("-D"))
         .forEach(command::add);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), Main.class.getName()));
+    command.addAll(List.of("-cp", System.getProperty("java.class.path"), mainClass.getName()));
     command.addAll(words);
-    return command;
+    return new ProcessBuilder(command);
   }
 }

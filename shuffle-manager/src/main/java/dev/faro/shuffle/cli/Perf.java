@@ -21,7 +21,6 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,15 +29,9 @@ final class Perf {
   static final String TOKEN_PREFIX = "--peer ";
   static final int MAX_GETS_PER_PULL = 256;
 
-  /** A line of the table, which the doctor reads. */
-  static final Pattern ROW =
-      Pattern.compile(
-          "(?m)^ *\\d+ +\\S+ +(?<rate>[\\d.]+) +\\S+ +\\S+% +(?<bytes>verified|WRONG)"
-              + " +(?<route>.+)$");
-
   private static final long ROUND_NANOS = 300_000_000;
 
-  private final PerfEnd end;
+  private final PerfContext end;
   private final PeerAddress owner;
   private final long laneBytes;
 
@@ -48,20 +41,12 @@ final class Perf {
   private final @Nullable Extent device;
   private final Extent target;
   private final @Nullable Extent original;
-  private String route = "";
+  private PerfResult.@Nullable Route route;
 
-  /** One size's figures. */
-  record Result(
-      int size,
-      double latencyMicros,
-      double bytesPerSecond,
-      double copyBytesPerSecond,
-      boolean right,
-      String route) {}
-
-  Perf(PerfEnd end, PeerAddress owner, PerfOptions options) throws MemoryException {
+  private Perf(PerfContext end, PerfOptions options, @Nullable PerfServerProcess child)
+      throws IOException {
     this.end = end;
-    this.owner = owner;
+
     this.laneBytes = options.laneBytes();
     host = end.region(MemoryKind.HOST);
     device = end.gpu == null ? null : end.region(MemoryKind.DEVICE);
@@ -76,12 +61,14 @@ final class Perf {
     if (original != null) {
       end.fill(original, 0, original.length(), false);
     }
+    // This comes last, so that an allocation that fails in both processes is reported by this one.
+    owner = child == null ? requireNonNull(options.peer()) : child.address();
   }
 
   /** Returns the exit status. */
   static int run(PerfOptions options) throws IOException, UcxUnavailableException {
     if (options.serve()) {
-      PerfOwner.run(options);
+      PerfServer.run(options);
       return 0;
     }
     System.out.printf(
@@ -96,35 +83,34 @@ final class Perf {
         "of copy",
         "bytes",
         "route");
-    List<Result> results = measure(options, Perf::print);
+    List<PerfResult> results = measure(options, Perf::print);
     System.out.println(
         "Latency is that of a request and its one get. The copy is within this process.");
-    return results.stream().allMatch(Result::right) ? 0 : 1;
+    return results.stream().allMatch(PerfResult::verified) ? 0 : 1;
   }
 
-  private static void print(Result result) {
+  private static void print(PerfResult result) {
     System.out.printf(
         Locale.ROOT,
         "%10d %11.1f %9.2f %10.2f %6.0f%%  %-8s %s%n",
-        result.size,
-        result.latencyMicros,
-        result.bytesPerSecond / 1e9,
-        result.copyBytesPerSecond / 1e9,
-        100 * result.bytesPerSecond / result.copyBytesPerSecond,
-        result.right ? "verified" : "WRONG",
-        result.route);
+        result.size(),
+        result.latencyMicros(),
+        result.bytesPerSecond() / 1e9,
+        result.copyBytesPerSecond() / 1e9,
+        100 * result.bytesPerSecond() / result.copyBytesPerSecond(),
+        result.verified() ? "verified" : "WRONG",
+        result.route());
   }
 
   /** Starts an owner on this host, unless the options name one. */
-  static List<Result> measure(PerfOptions options, Consumer<Result> progress)
+  static List<PerfResult> measure(PerfOptions options, Consumer<PerfResult> progress)
       throws IOException, UcxUnavailableException {
-    try (PerfEnd end =
-            new PerfEnd(
+    try (PerfContext end =
+            new PerfContext(
                 options, options.to() != MemoryKind.HOST, options.from() != MemoryKind.HOST);
-        OwnerProcess child = options.peer() == null ? new OwnerProcess(options) : null) {
-      Perf perf =
-          new Perf(end, child == null ? requireNonNull(options.peer()) : child.address(), options);
-      List<Result> results = new ArrayList<>();
+        PerfServerProcess child = options.peer() == null ? new PerfServerProcess(options) : null) {
+      Perf perf = new Perf(end, options, child);
+      List<PerfResult> results = new ArrayList<>();
       for (int size : options.sizes()) {
         results.add(perf.measure(size));
         progress.accept(results.get(results.size() - 1));
@@ -133,7 +119,7 @@ final class Perf {
     }
   }
 
-  private Result measure(int size) throws IOException {
+  private PerfResult measure(int size) throws IOException {
     int count = (int) Math.min(MAX_GETS_PER_PULL, laneBytes / size);
     long pullBytes = (long) size * count;
     double copyRate = copyRate(size, count);
@@ -146,12 +132,17 @@ final class Perf {
       }
     }
     double bytesPerSecond = pullRate(size, count, PerfOptions.LANES) * pullBytes;
-    boolean right = true;
+    boolean verified = true;
     for (int lane = 0; lane < PerfOptions.LANES; lane++) {
-      right &= end.holdsPattern(target, lane * laneBytes, pullBytes);
+      verified &= end.holdsPattern(target, lane * laneBytes, pullBytes);
     }
-    return new Result(
-        size, 1e6 / pullRate(size, 1, 1), bytesPerSecond, copyRate * pullBytes, right, route);
+    return new PerfResult(
+        size,
+        1e6 / pullRate(size, 1, 1),
+        bytesPerSecond,
+        copyRate * pullBytes,
+        verified,
+        requireNonNull(route));
   }
 
   /** Returns pulls per second, with one always in flight in each lane. */
@@ -177,7 +168,7 @@ final class Perf {
         device == null ? List.of() : List.of(Target.of(device).part(offset, laneBytes));
     TransferRequest order =
         new TransferRequest(
-            PerfOwner.request(offset, size, count),
+            PerfServer.request(offset, size, count),
             List.of(Target.of(host).part(offset, laneBytes)),
             onDevice,
             false,
@@ -199,10 +190,7 @@ final class Perf {
       end.startCopy(landed, target, lane * laneBytes, bytes);
       end.awaitCopies();
     }
-    route =
-        (pulled.reply()[0] == 1 ? "staged, then " : "")
-            + first.link().words()
-            + (landed == target ? "" : ", then a copy");
+    route = new PerfResult.Route(pulled.reply()[0] == 1, first.link(), landed != target);
   }
 
   /** Returns lanes per second, or NaN where this process cannot have the owner's kind of memory. */

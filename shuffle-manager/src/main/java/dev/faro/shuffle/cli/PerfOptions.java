@@ -118,7 +118,7 @@ record PerfOptions(
   }
 
   /** The options with which to start the owner. */
-  List<String> forOwner() {
+  List<String> forServer() {
     return List.of(
         "perf",
         "--serve",

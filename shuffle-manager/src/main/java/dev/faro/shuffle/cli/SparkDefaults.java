@@ -1,5 +1,7 @@
 package dev.faro.shuffle.cli;
 
+import dev.faro.memory.DiagnosedException;
+import dev.faro.memory.Problem;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -68,8 +70,8 @@ final class SparkDefaults {
           new InputStreamReader(Files.newInputStream(file.get()), StandardCharsets.UTF_8)) {
         defaults.load(text);
       } catch (IOException | IllegalArgumentException e) {
-        throw new IOException(
-            "cannot read %s (%s); repair it, or set SPARK_CONF_DIR".formatted(file.get(), e), e);
+        String cause = "cannot read %s (%s)".formatted(file.get(), e);
+        throw new DiagnosedException(new Problem(cause, "repair it, or set SPARK_CONF_DIR"), e);
       }
     }
     String present = defaults.getProperty(CLASS_PATH, "").strip();

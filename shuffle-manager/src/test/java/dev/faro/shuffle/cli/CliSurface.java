@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.faro.memory.CudaDriver;
 import dev.faro.memory.MemoryKind;
+import dev.faro.transport.ucx.Link;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -67,7 +68,7 @@ public final class CliSurface {
     Files.writeString(file, text);
   }
 
-  private static final class FullHost implements Instruments {
+  private static final class FullHost implements HostProbe {
     @Override
     public CudaDriver gpu() {
       return DescribedGpu.of("GPU 0", 13000);
@@ -84,8 +85,8 @@ public final class CliSurface {
     }
 
     @Override
-    public Trial get(MemoryKind kind) {
-      return new Trial("cma", 1, true);
+    public PerfResult measureGets(MemoryKind kind) {
+      return new PerfResult(1, 1, 1, 1, true, new PerfResult.Route(false, Link.CMA, false));
     }
 
     @Override

@@ -6,11 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.faro.memory.CudaDriver;
+import dev.faro.memory.DiagnosedException;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
+import dev.faro.memory.Problem;
 import dev.faro.shuffle.cli.Finding.Status;
-import dev.faro.shuffle.cli.Instruments.Trial;
 import dev.faro.transport.library.UcxUnavailableException;
+import dev.faro.transport.ucx.Link;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,17 +26,18 @@ import org.junit.jupiter.api.io.TempDir;
 class DoctorTest {
   @TempDir Path root;
 
-  private final Bench bench = new Bench();
+  private final FakeProbe probe = new FakeProbe();
 
-  private static final class Bench implements Instruments {
+  private static final class FakeProbe implements HostProbe {
     final List<MemoryKind> tried = new ArrayList<>();
     boolean hasGpu;
-    String ucxFailure;
-    String rdmaProblem;
+    UcxUnavailableException ucxFailure;
+    IOException getFailure;
+    Problem rdmaProblem;
     String misfit;
     List<String> transports = List.of("cma/memory", "cuda_ipc/cuda");
-    Trial hostTrial = new Trial("cma", 5.5, true);
-    Trial deviceTrial = new Trial("CUDA IPC", 900, true);
+    PerfResult hostResult = result(Link.CMA, false, true);
+    PerfResult deviceResult = result(Link.CUDA_IPC, false, true);
     long sharedBytes = 64 << 20;
 
     @Override
@@ -49,7 +52,7 @@ class DoctorTest {
     public Ucx ucx(boolean withGpu) throws UcxUnavailableException {
       assertThat(withGpu).isEqualTo(hasGpu);
       if (ucxFailure != null) {
-        throw new UcxUnavailableException(ucxFailure);
+        throw ucxFailure;
       }
       return new Ucx(
           "bundled",
@@ -60,13 +63,12 @@ class DoctorTest {
     }
 
     @Override
-    public Trial get(MemoryKind kind) throws IOException {
+    public PerfResult measureGets(MemoryKind kind) throws IOException {
       tried.add(kind);
-      Trial trial = kind == MemoryKind.HOST ? hostTrial : deviceTrial;
-      if (trial == null) {
-        throw new IOException("the test crashed");
+      if (getFailure != null) {
+        throw getFailure;
       }
-      return trial;
+      return kind == MemoryKind.HOST ? hostResult : deviceResult;
     }
 
     @Override
@@ -93,7 +95,7 @@ class DoctorTest {
     lockedLimit("unlimited");
 
     assertThat(problems()).isEmpty();
-    assertThat(bench.tried).containsExactly(MemoryKind.HOST, MemoryKind.DEVICE);
+    assertThat(probe.tried).containsExactly(MemoryKind.HOST, MemoryKind.DEVICE);
     assertThat(finding("gpu").summary()).contains("Fake", "driver 560.35.03", "CUDA 12.6");
     assertThat(finding("rdma").facts())
         .containsEntry("cards", List.of("down", "far", "near"))
@@ -119,7 +121,7 @@ class DoctorTest {
   @Test
   void passesOnWhyUcxLeavesACardUnused() throws IOException {
     card("only", "pci0000:80/0000:81:00.0", "ACTIVE");
-    bench.rdmaProblem = "UCX cannot use RDMA card only (a; b): no device file; load ib_uverbs";
+    probe.rdmaProblem = new Problem("UCX cannot use it; no device file", "load ib_uverbs");
 
     assertThat(problems()).containsExactly("rdma");
     assertThat(finding("rdma").summary()).endsWith("no device file");
@@ -128,14 +130,14 @@ class DoctorTest {
 
   @Test
   void triesNoGpuGetWithAUcxThatDoesNotFit() {
-    bench.hasGpu = true;
-    bench.misfit = "CUDA 12 needs UCX 1.14.1";
-    assertThat(finding("gpu-fit").summary()).startsWith(bench.misfit);
+    probe.hasGpu = true;
+    probe.misfit = "CUDA 12 needs UCX 1.14.1";
+    assertThat(finding("gpu-fit").summary()).startsWith(probe.misfit);
 
-    bench.misfit = null;
-    bench.transports = List.of("tcp/lo");
+    probe.misfit = null;
+    probe.transports = List.of("tcp/lo");
     assertThat(problems()).containsExactly("gpu-fit");
-    assertThat(bench.tried).containsOnly(MemoryKind.HOST);
+    assertThat(probe.tried).containsOnly(MemoryKind.HOST);
   }
 
   @Test
@@ -147,12 +149,12 @@ class DoctorTest {
 
   @Test
   void goesOnWithoutUcx() {
-    bench.ucxFailure = "No UCX loads; install it";
+    probe.ucxFailure = new UcxUnavailableException("No UCX loads from /a; b", "install it", null);
 
     assertThat(problems()).containsExactly("ucx");
     assertThat(finding("ucx").cure()).isEqualTo("install it");
     assertThat(finding("shared-memory").status()).isEqualTo(Status.OK);
-    assertThat(bench.tried).isEmpty();
+    assertThat(probe.tried).isEmpty();
   }
 
   @Test
@@ -160,27 +162,37 @@ class DoctorTest {
     file("proc/sys/kernel/yama/ptrace_scope", "2\n");
     assertThat(finding("shared-memory").cure()).contains("ptrace_scope=1");
 
-    bench.sharedBytes = 1 << 20;
+    probe.sharedBytes = 1 << 20;
     assertThat(finding("shared-memory").cure()).contains("--shm-size");
   }
 
   @Test
-  void aGetThatIsWrongOrSlowOrDeadIsAProblem() {
-    bench.hasGpu = true;
-    bench.hostTrial = new Trial("cma", 5, false);
-    bench.deviceTrial = new Trial("staged, then cma, then a copy", 5, true);
+  void flagsWrongOrSlowGets() {
+    probe.hasGpu = true;
+    probe.hostResult = result(Link.CMA, false, false);
+    probe.deviceResult = result(Link.CMA, true, true);
     assertThat(problems()).containsExactly("get", "gpu-get");
 
-    bench.hostTrial = new Trial("TCP", 1, true);
-    bench.deviceTrial = null;
+    probe.hostResult = result(Link.TCP, false, true);
+
     assertThat(finding("get").cure()).contains("UCX_TLS");
-    assertThat(finding("gpu-get").cure()).contains("perf --from device");
+  }
+
+  @Test
+  void reportsWhyAGetFailed() {
+    probe.getFailure = new IOException("the test crashed; twice");
+    assertThat(finding("get").summary()).isEqualTo("the test crashed; twice");
+    assertThat(finding("get").cure()).contains("perf --from host");
+
+    probe.getFailure = new DiagnosedException(new Problem("no memory", "add some"), null);
+    assertThat(finding("get").summary()).isEqualTo("no memory");
+    assertThat(finding("get").cure()).isEqualTo("add some");
   }
 
   @Test
   void aShellAndAJsonParserReadBackAnyPath() throws IOException {
     String jar = "/opt/it's a \"$HOME\" `x`;\t/faro.jar";
-    Diagnosis diagnosis = Diagnosis.of(Doctor.examine(root, bench), jar, "/platform/*:" + jar);
+    Diagnosis diagnosis = Diagnosis.of(Doctor.examine(root, probe), jar, "/platform/*:" + jar);
     String text = diagnosis.toText();
     String lines = text.substring(text.indexOf("spark-submit"));
 
@@ -196,22 +208,26 @@ class DoctorTest {
         .contains("PROBLEM", "Cure: move");
   }
 
+  private static PerfResult result(Link link, boolean staged, boolean verified) {
+    return new PerfResult(1, 1, 5.5e9, 1, verified, new PerfResult.Route(staged, link, false));
+  }
+
   private List<String> problems() {
     List<Finding> problems =
-        Doctor.examine(root, bench).stream().filter(f -> f.status() == Status.PROBLEM).toList();
+        Doctor.examine(root, probe).stream().filter(f -> f.status() == Status.PROBLEM).toList();
     assertThat(problems).allSatisfy(problem -> assertThat(problem.cure()).isNotBlank());
     return problems.stream().map(Finding::check).toList();
   }
 
   private Finding finding(String check) {
-    return Doctor.examine(root, bench).stream()
+    return Doctor.examine(root, probe).stream()
         .filter(finding -> finding.check().equals(check))
         .findFirst()
         .orElseThrow();
   }
 
   private void gpuAndCards() throws IOException {
-    bench.hasGpu = true;
+    probe.hasGpu = true;
     file(
         "proc/driver/nvidia/version",
         "NVRM version: NVIDIA UNIX x86_64 Kernel Module  560.35.03  Fri Aug 16 21:39:15 UTC"

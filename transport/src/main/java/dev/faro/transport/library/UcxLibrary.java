@@ -1,6 +1,7 @@
 package dev.faro.transport.library;
 
 import com.sun.jna.NativeLibrary;
+import dev.faro.memory.Problem;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -64,8 +65,13 @@ public final class UcxLibrary {
     return ucp;
   }
 
-  /** Returns one line with cause and cure if this host has an RDMA card that UCX will not use. */
+  /** Returns {@link #diagnoseRdma}'s result as one line. */
   public Optional<String> rdmaProblem() {
+    return diagnoseRdma().map(Problem::message);
+  }
+
+  /** Returns the problem if this host has an RDMA card that UCX will not use. */
+  public Optional<Problem> diagnoseRdma() {
     List<RdmaCard> cards = host.rdmaCards();
     if (cards.isEmpty()) {
       return Optional.empty();

@@ -1,11 +1,15 @@
 package dev.faro.transport.library;
 
+import static java.util.stream.Collectors.joining;
+
 import com.sun.jna.NativeLibrary;
 import dev.faro.memory.Jna;
+import dev.faro.memory.Problem;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 final class UcxLoader {
   /** The oldest 1.x that jucx 1.18.1 has been seen to work on. */
   private static final int OLDEST_MINOR = 13;
+
+  private static final String SHARE_REMEDY =
+      "set spark.shuffle.faro.ucx.library=auto to share that one";
 
   private record Opened(LibraryChoice origin, NativeLibrary ucp) {}
 
@@ -46,8 +53,9 @@ final class UcxLoader {
     }
     if (!host.isLinuxOnX86()) {
       throw new UcxUnavailableException(
-          "UCX cannot be used on %s %s; run the executors on Linux x86-64 to shuffle by UCX"
-              .formatted(host.os(), host.architecture()));
+          "UCX cannot be used on " + host.os() + " " + host.architecture(),
+          "run the executors on Linux x86-64 to shuffle by UCX",
+          null);
     }
     if (linker == null) {
       linker = startLinker(scratchRoots);
@@ -68,7 +76,7 @@ final class UcxLoader {
     try {
       Jna.start(scratchRoots);
     } catch (IOException e) {
-      throw new UcxUnavailableException(e);
+      throw new UcxUnavailableException(Problem.of(e), e);
     }
     return new Linker();
   }
@@ -79,10 +87,10 @@ final class UcxLoader {
     if (mapped.isPresent()) {
       if (choice == LibraryChoice.BUNDLED) {
         throw new UcxUnavailableException(
-            "The bundled UCX cannot join "
-                + mapped.get()
-                + ", which this process has already loaded; set"
-                + " spark.shuffle.faro.ucx.library=auto to share that one");
+            "The bundled UCX cannot join %s, which this process has already loaded"
+                .formatted(mapped.get()),
+            SHARE_REMEDY,
+            null);
       }
       return openSystem(Linker.UCP_SONAME, gpu, linker);
     }
@@ -90,10 +98,10 @@ final class UcxLoader {
     if (imposed.isPresent()) {
       if (choice == LibraryChoice.BUNDLED) {
         throw new UcxUnavailableException(
-            "The bundled UCX cannot join "
-                + imposed.get()
-                + ", which another jar's jucx loads; put Faro's jar first on the class path, or set"
-                + " spark.shuffle.faro.ucx.library=auto to share that one");
+            "The bundled UCX cannot join %s, which another jar's jucx loads"
+                .formatted(imposed.get()),
+            "put Faro's jar first on the class path, or " + SHARE_REMEDY,
+            null);
       }
       return openSystem(imposed.get().toString(), gpu, linker);
     }
@@ -108,15 +116,20 @@ final class UcxLoader {
         failures.add(e);
       }
     }
-    List<String> messages = failures.stream().map(Exception::getMessage).toList();
-    throw new UcxUnavailableException(String.join(". ", messages), failures.get(0));
+    throw new UcxUnavailableException(
+        failures.stream().map(e -> e.problem().cause()).collect(joining(". ")),
+        failures.stream()
+            .map(e -> e.problem().remedy())
+            .filter(Objects::nonNull)
+            .collect(joining(", or ")),
+        failures.get(0));
   }
 
   private Opened openBundled(boolean gpu, List<Path> scratchRoots, Linker linker)
       throws UcxUnavailableException {
     if (!bundle.isPresent()) {
       throw new UcxUnavailableException(
-          "This jar was built without UCX; build it again with micromamba installed");
+          "This jar was built without UCX", "build the jar again with micromamba installed", null);
     }
     try {
       Bundle.Unpacked files =
@@ -126,12 +139,11 @@ final class UcxLoader {
       registerProviders(files.providers(), linker);
       return result;
     } catch (IOException e) {
-      throw new UcxUnavailableException(e);
+      throw new UcxUnavailableException(Problem.of(e), e);
     } catch (LinkageError e) {
       throw new UcxUnavailableException(
-          "The bundled UCX does not load ("
-              + Linker.reason(e)
-              + "); install UCX on this host and set spark.shuffle.faro.ucx.library=system",
+          "The bundled UCX does not load (" + Linker.reason(e) + ")",
+          "install UCX on this host and set spark.shuffle.faro.ucx.library=system",
           e);
     }
   }
@@ -165,27 +177,25 @@ final class UcxLoader {
       return new Opened(LibraryChoice.SYSTEM, linker.open(ucp));
     } catch (LinkageError e) {
       throw new UcxUnavailableException(
-          "No UCX loads from the system ("
-              + Linker.reason(e)
-              + "); install it (libucx0 on Debian and Ubuntu, ucx on RHEL) or add its directory to"
+          "No UCX loads from the system (" + Linker.reason(e) + ")",
+          "install UCX (libucx0 on Debian and Ubuntu, ucx on RHEL) or add its directory to"
               + " LD_LIBRARY_PATH",
           e);
     }
   }
 
   private static UcxVersion checkedVersion(Opened opened) throws UcxUnavailableException {
-    String cure =
-        "; install UCX 1."
-            + OLDEST_MINOR
-            + " or newer, or set spark.shuffle.faro.ucx.library=bundled";
+    String remedy =
+        "install UCX 1.%d or newer, or set spark.shuffle.faro.ucx.library=bundled"
+            .formatted(OLDEST_MINOR);
     UcxVersion version;
     try {
       version = UcxVersion.of(opened.ucp());
     } catch (LinkageError e) {
-      throw new UcxUnavailableException(opened.ucp().getName() + " is not UCX" + cure, e);
+      throw new UcxUnavailableException(opened.ucp().getName() + " is not UCX", remedy, e);
     }
     if (!version.atLeast(1, OLDEST_MINOR)) {
-      throw new UcxUnavailableException("UCX " + version + " is too old" + cure);
+      throw new UcxUnavailableException("UCX " + version + " is too old", remedy, null);
     }
     return version;
   }
@@ -194,12 +204,11 @@ final class UcxLoader {
     try {
       Jucx.load(scratchRoots);
     } catch (IOException e) {
-      throw new UcxUnavailableException(e);
+      throw new UcxUnavailableException(Problem.of(e), e);
     } catch (LinkageError e) {
       throw new UcxUnavailableException(
-          "UCX's Java binding does not load ("
-              + e.getMessage()
-              + "); install libstdc++, and put Faro's jar before any other that holds jucx",
+          "UCX's Java binding does not load (" + e.getMessage() + ")",
+          "install libstdc++, and put Faro's jar before any other that holds jucx",
           e);
     }
   }

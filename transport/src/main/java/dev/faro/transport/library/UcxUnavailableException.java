@@ -1,25 +1,25 @@
 package dev.faro.transport.library;
 
-import java.io.IOException;
+import dev.faro.memory.Problem;
+import org.jspecify.annotations.Nullable;
 
-/** UCX cannot be used in this JVM. The message is one line, with the cause and the cure. */
-public final class UcxUnavailableException extends Exception {
+/** UCX cannot be used in this JVM. The message is one line, with the cause and the remedy. */
+public final class UcxUnavailableException extends Exception implements Problem.Carrier {
   private static final long serialVersionUID = 1L;
 
-  public UcxUnavailableException(String message) {
-    super(oneLine(message));
+  private final Problem problem;
+
+  public UcxUnavailableException(String reason, String remedy, @Nullable Throwable cause) {
+    this(new Problem(reason, remedy), cause);
   }
 
-  public UcxUnavailableException(String message, Throwable cause) {
-    super(oneLine(message), cause);
+  UcxUnavailableException(Problem problem, @Nullable Throwable cause) {
+    super(problem.message(), cause);
+    this.problem = problem;
   }
 
-  /** For a cause whose own message gives the cure. */
-  UcxUnavailableException(IOException cause) {
-    this(String.valueOf(cause.getMessage()), cause);
-  }
-
-  private static String oneLine(String message) {
-    return message.replaceAll("\\s*\\R\\s*", " ");
+  @Override
+  public Problem problem() {
+    return problem;
   }
 }

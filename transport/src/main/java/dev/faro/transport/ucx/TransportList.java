@@ -31,8 +31,8 @@ public final class TransportList {
       return RESOURCE.matcher(text).results().map(line -> line.group(1)).toList();
     } catch (UcxException e) {
       throw new UcxUnavailableException(
-          "UCX finds no transport (%s); correct or unset the UCX_ variables"
-              .formatted(e.getMessage()),
+          "UCX finds no transport (" + e.getMessage() + ")",
+          "correct or unset the UCX_ variables",
           e);
     }
   }

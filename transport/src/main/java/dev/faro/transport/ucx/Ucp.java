@@ -6,6 +6,7 @@ import com.sun.jna.ptr.LongByReference;
 import com.sun.jna.ptr.PointerByReference;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
+import dev.faro.memory.Problem;
 import dev.faro.memory.Slab;
 import dev.faro.transport.library.NativeStruct;
 
@@ -127,12 +128,9 @@ final class Ucp {
     if (status != 0) {
       String reason =
           library.getFunction("ucs_status_string").invokeString(new Object[] {(int) status}, false);
+      String cause = "UCX could not register " + bytes + " bytes (" + reason + ")";
       throw new MemoryException(
-          "UCX could not register "
-              + bytes
-              + " bytes ("
-              + reason
-              + "); with an RDMA card, raise the locked-memory limit (ulimit -l)");
+          new Problem(cause, "with an RDMA card, raise the locked-memory limit (ulimit -l)"), null);
     }
   }
 }

@@ -26,28 +26,34 @@ class RdmaDiagnosisTest {
   @Test
   void oneUnusedCardAmongOthersIsNamedWithoutClaimingTcp() {
     var other = new RdmaCard("mlx5_10", "mlx5_core", true);
-    assertThat(RdmaDiagnosis.of(List.of(UP, other), Set.of("mlx5_1"), true, BUNDLED).orElseThrow())
+    assertThat(
+            RdmaDiagnosis.of(List.of(UP, other), Set.of("mlx5_1"), true, BUNDLED)
+                .orElseThrow()
+                .message())
         .startsWith("UCX cannot use RDMA card mlx5_10 (mlx5_core):")
         .doesNotContain("TCP");
   }
 
   @Test
   void noActivePortMeansTcp() {
-    assertThat(RdmaDiagnosis.of(List.of(DOWN), Set.of("mlx5_0"), true, BUNDLED).orElseThrow())
+    assertThat(
+            RdmaDiagnosis.of(List.of(DOWN), Set.of("mlx5_0"), true, BUNDLED)
+                .orElseThrow()
+                .message())
         .contains("mlx5_0", "TCP", "no port is active");
   }
 
   @Test
   void aContainerWithoutDeviceFilesIsToldToPassThem() {
-    assertThat(RdmaDiagnosis.of(List.of(UP), Set.of(), false, BUNDLED).orElseThrow())
+    assertThat(RdmaDiagnosis.of(List.of(UP), Set.of(), false, BUNDLED).orElseThrow().message())
         .contains("TCP", "/dev/infiniband/uverbs", "container");
   }
 
   @Test
   void eachLibraryPointsToTheOther() {
-    assertThat(RdmaDiagnosis.of(List.of(UP), Set.of(), true, BUNDLED).orElseThrow())
+    assertThat(RdmaDiagnosis.of(List.of(UP), Set.of(), true, BUNDLED).orElseThrow().message())
         .contains("TCP", "ucx.library=system");
-    assertThat(RdmaDiagnosis.of(List.of(UP), Set.of(), true, SYSTEM).orElseThrow())
+    assertThat(RdmaDiagnosis.of(List.of(UP), Set.of(), true, SYSTEM).orElseThrow().message())
         .contains("TCP", "ucx.library=bundled");
   }
 }

@@ -3,6 +3,7 @@ package dev.faro.shuffle.cli;
 import dev.faro.memory.CudaDriver;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
+import dev.faro.memory.Problem;
 import dev.faro.transport.library.UcxUnavailableException;
 import java.io.IOException;
 import java.util.List;
@@ -10,7 +11,7 @@ import java.util.Optional;
 import java.util.function.IntFunction;
 
 /** What the doctor learns by running native code, and not from {@code /sys} or {@code /proc}. */
-interface Instruments {
+interface HostProbe {
   /**
    * The UCX that an executor would load.
    *
@@ -21,18 +22,15 @@ interface Instruments {
       String origin,
       String version,
       List<String> transports,
-      Optional<String> rdmaProblem,
+      Optional<Problem> rdmaProblem,
       IntFunction<Optional<String>> misfit) {}
-
-  /** The outcome of gets between two processes, whose route is in the words of {@code perf}. */
-  record Trial(String route, double gigabytesPerSecond, boolean verified) {}
 
   CudaDriver gpu() throws MemoryException;
 
   Ucx ucx(boolean withGpu) throws UcxUnavailableException;
 
   /** Gets from one process's memory of this kind into the same kind of another's. */
-  Trial get(MemoryKind kind) throws IOException;
+  PerfResult measureGets(MemoryKind kind) throws IOException;
 
   /** Returns the room in {@code /dev/shm}, or 0 if this user cannot write there. */
   long sharedMemoryBytes();

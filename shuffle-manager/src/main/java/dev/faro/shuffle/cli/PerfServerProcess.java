@@ -7,15 +7,14 @@ import dev.faro.transport.PeerAddress;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.util.Base64;
-import java.util.List;
 
-/** A {@link PerfOwner} in a second JVM on this host, which ends when this one lets go of it. */
-final class OwnerProcess implements AutoCloseable {
+/** A {@link PerfServer} in a second JVM on this host, which ends when this one lets go of it. */
+final class PerfServerProcess implements AutoCloseable {
   private final Process process;
 
-  OwnerProcess(PerfOptions options) throws IOException {
-    List<String> command = Main.command(options.forOwner());
-    process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+  PerfServerProcess(PerfOptions options) throws IOException {
+    ProcessBuilder builder = Main.childJvm(Main.class, options.forServer());
+    process = builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
   }
 
   /** Waits until it serves. UCX's own log lines may come before the token. */

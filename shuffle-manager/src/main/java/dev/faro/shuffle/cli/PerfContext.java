@@ -3,6 +3,7 @@ package dev.faro.shuffle.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.faro.memory.CudaDriver;
+import dev.faro.memory.DiagnosedException;
 import dev.faro.memory.Extent;
 import dev.faro.memory.GpuMemory;
 import dev.faro.memory.Gpus;
@@ -12,6 +13,7 @@ import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
 import dev.faro.memory.PinnedMemory;
 import dev.faro.memory.Pool;
+import dev.faro.memory.Problem;
 import dev.faro.memory.RawMemory;
 import dev.faro.memory.SlabRegistrar;
 import dev.faro.transport.Options;
@@ -29,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What either process of {@code perf} has: UCX, perhaps a GPU, and regions with a known pattern.
  */
-final class PerfEnd implements AutoCloseable {
+final class PerfContext implements AutoCloseable {
   private static final int CHUNK_BYTES = 4 << 20;
 
   final UcxLibrary library;
@@ -39,7 +41,7 @@ final class PerfEnd implements AutoCloseable {
   private final long regionBytes;
   private final Pool chunks;
 
-  PerfEnd(PerfOptions options, boolean needsGpu, boolean likesGpu)
+  PerfContext(PerfOptions options, boolean needsGpu, boolean likesGpu)
       throws IOException, UcxUnavailableException {
     gpu = needsGpu || likesGpu ? open(options.gpu(), needsGpu) : null;
     library = UcxLibrary.load(LibraryChoice.AUTO, List.of(), gpu != null);
@@ -74,8 +76,8 @@ final class PerfEnd implements AutoCloseable {
       return Gpus.open(ordinal);
     } catch (MemoryException e) {
       if (needed) {
-        throw new IOException(
-            "cannot use a GPU: " + e.getMessage() + "; try --from host --to host", e);
+        throw new DiagnosedException(
+            new Problem("cannot use a GPU: " + e.getMessage(), "try --from host --to host"), e);
       }
       return null;
     }

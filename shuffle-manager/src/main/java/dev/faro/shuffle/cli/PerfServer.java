@@ -20,24 +20,24 @@ import org.jspecify.annotations.Nullable;
  * Serves the pattern, staged where the reader's gets cannot reach it. A request is an i64 offset,
  * an i32 size and an i32 count; the reply is one byte, 1 if the bytes were staged.
  */
-final class PerfOwner implements RequestHandler {
+final class PerfServer implements RequestHandler {
   private static final int REQUEST_BYTES = 16;
 
-  private final PerfEnd end;
+  private final PerfContext end;
   private final Extent source;
   private final ExecutorService copiers = Executors.newFixedThreadPool(PerfOptions.LANES);
   private @Nullable Extent staging;
 
-  private PerfOwner(PerfEnd end, Extent source) {
+  private PerfServer(PerfContext end, Extent source) {
     this.end = end;
     this.source = source;
   }
 
   static void run(PerfOptions options) throws IOException, UcxUnavailableException {
-    try (PerfEnd end = new PerfEnd(options, options.from() != MemoryKind.HOST, false)) {
+    try (PerfContext end = new PerfContext(options, options.from() != MemoryKind.HOST, false)) {
       Extent source = end.region(options.from());
       end.fill(source, 0, source.length(), false);
-      end.transport.serve(new PerfOwner(end, source));
+      end.transport.serve(new PerfServer(end, source));
       System.out.println(
           Perf.TOKEN_PREFIX
               + Base64.getUrlEncoder()
