@@ -68,7 +68,9 @@ public final class TestGpu implements CudaDriver {
 
   /** Gives executors this driver. */
   public static Setup in(Setup setup) {
-    return setup.withFaroInSight().add("spark.executor.extraClassPath", ":", classPathEntry());
+    // Not in extraClassPath, which later steps of a setup replace. The entry holds no class.
+    String option = "\"-Xbootclasspath/a:" + classPathEntry() + "\"";
+    return setup.withFaroInSight().set("spark.executor.extraJavaOptions", option);
   }
 
   /** Returns the class path entry that selects {@link TestHardware}, and so this driver. */
