@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Each real kind of memory gives back what was written to it. */
+/** Each kind of memory returns the bytes that were written to it. */
 class BackendTest {
   private static final int BYTES = 1 << 20;
   @TempDir Path scratch;
@@ -21,6 +21,11 @@ class BackendTest {
   @Test
   void host() throws MemoryException {
     roundTrip(new HostMemory());
+  }
+
+  @Test
+  void fakeDevice() throws MemoryException {
+    roundTrip(new GpuMemory(new FakeGpu(2L * BYTES), MemoryKind.DEVICE));
   }
 
   @Test

@@ -1,12 +1,21 @@
 package dev.faro.memory;
 
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
-/** A card of a given size, made of host memory, that remembers what each allocation was. */
+/**
+ * A GPU of a given size, made of host memory, that records the kind of each allocation. It fills
+ * new memory with a poison byte, and runs a thread's copies only when they are awaited.
+ */
 final class FakeGpu implements CudaDriver {
+  private static final byte POISON = (byte) 0xA5;
+
   final Map<Long, MemoryKind> kinds = new HashMap<>();
   private final Map<Long, Long> sizes = new HashMap<>();
+  private final ThreadLocal<List<Runnable>> queuedCopies = ThreadLocal.withInitial(ArrayList::new);
   private final long totalBytes;
   int requests;
   boolean contextIsCurrent;
@@ -43,6 +52,9 @@ final class FakeGpu implements CudaDriver {
 
   private long allocate(long bytes, MemoryKind kind) throws MemoryException {
     long address = RawMemory.allocate(bytes);
+    byte[] poison = new byte[Math.toIntExact(bytes)];
+    Arrays.fill(poison, POISON);
+    RawMemory.copy(poison, 0, address, poison.length);
     kinds.put(address, kind);
     sizes.put(address, bytes);
     return address;
@@ -57,11 +69,14 @@ final class FakeGpu implements CudaDriver {
 
   @Override
   public void startCopy(long from, long to, long bytes) {
-    RawMemory.copy(from, to, bytes);
+    queuedCopies.get().add(() -> RawMemory.copy(from, to, bytes));
   }
 
   @Override
-  public void awaitCopies() {}
+  public void awaitCopies() {
+    queuedCopies.get().forEach(Runnable::run);
+    queuedCopies.get().clear();
+  }
 
   @Override
   public void awaitStream(long stream) {}
