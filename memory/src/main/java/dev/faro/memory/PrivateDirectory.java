@@ -2,7 +2,6 @@ package dev.faro.memory;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,7 +15,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * A directory for native libraries that no other user can enter and no other JVM shares. It lasts
@@ -72,18 +70,9 @@ public final class PrivateDirectory {
     throw new DiagnosedException(new Problem(cause, remedy), null);
   }
 
-  /** mkdir fails on any existing name, so the name needs no SecureRandom, which starts slowly. */
   private static PrivateDirectory createIn(Path root, String prefix) throws IOException {
     Path parent = (Files.isDirectory(root) ? root : Files.createDirectories(root)).toRealPath();
-    while (true) {
-      String suffix = Long.toHexString(ThreadLocalRandom.current().nextLong());
-      try {
-        return new PrivateDirectory(
-            Files.createDirectory(parent.resolve(prefix + suffix), OWNER_ONLY));
-      } catch (FileAlreadyExistsException e) {
-        // Draw another name.
-      }
-    }
+    return new PrivateDirectory(Files.createTempDirectory(parent, prefix, OWNER_ONLY));
   }
 
   /** Removes the directory if it does not take all the files. */

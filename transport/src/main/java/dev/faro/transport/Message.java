@@ -158,13 +158,8 @@ record Message(long sender, long receiver, long transfer, Body body) {
     byte[] reply = read(in);
     List<RemoteSlab> slabs = new ArrayList<>();
     for (int left = readCount(in); left > 0; left--) {
-      RemoteSlab slab =
-          new RemoteSlab(
-              in.getInt(),
-              read(in, MemoryKind.values()),
-              in.getLong(),
-              in.getLong(),
-              readNonEmpty(in));
+      var slab =
+          new RemoteSlab(in.getInt(), readKind(in), in.getLong(), in.getLong(), readNonEmpty(in));
       require(slab.length > 0, "a slab is empty");
       slabs.add(slab);
     }
@@ -201,10 +196,10 @@ record Message(long sender, long receiver, long transfer, Body body) {
     return bytes;
   }
 
-  private static <T> T read(ByteBuffer in, T[] values) throws ProtocolException {
+  private static MemoryKind readKind(ByteBuffer in) throws ProtocolException {
     int index = in.get();
-    require(index >= 0 && index < values.length, "a code is unknown");
-    return values[index];
+    require(index >= 0 && index < MemoryKind.values().length, "a memory kind is unknown");
+    return MemoryKind.values()[index];
   }
 
   private static void require(boolean holds, String otherwise) throws ProtocolException {

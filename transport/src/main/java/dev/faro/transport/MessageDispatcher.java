@@ -61,7 +61,7 @@ final class MessageDispatcher {
     if (closed) {
       throw new IOException("this executor's UCX has stopped");
     }
-    if (address.application() != self.application()) {
+    if (address.application != self.application) {
       throw new IOException("the peer belongs to another application");
     }
     if (isClosing(address.id())) {

@@ -30,7 +30,7 @@ final class Peer {
       throws IOException {
     this.selfId = self.id();
     this.address = address;
-    this.endpoint = new UcxEndpoint(worker, address.ucx(), this::fail);
+    this.endpoint = new UcxEndpoint(worker, address.ucx, this::fail);
     this.puller = new TransferClient(this, self, pages);
   }
 

@@ -14,9 +14,9 @@ public final class PeerAddress {
   private static final int HEADER_BYTES = 3 * Long.BYTES + 1;
 
   private final long id;
-  private final long application;
-  private final Capabilities abilities;
-  private final byte[] ucx;
+  final long application;
+  final Capabilities abilities;
+  final byte[] ucx;
 
   PeerAddress(long id, long application, Capabilities abilities, byte[] ucx) {
     this.id = id;
@@ -52,17 +52,5 @@ public final class PeerAddress {
   /** A random number, which tells this worker from any successor. */
   public long id() {
     return id;
-  }
-
-  long application() {
-    return application;
-  }
-
-  Capabilities abilities() {
-    return abilities;
-  }
-
-  byte[] ucx() {
-    return ucx;
   }
 }

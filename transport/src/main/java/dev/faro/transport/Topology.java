@@ -80,10 +80,8 @@ public record Topology(Path root) {
   List<String> portsOf(List<RdmaCard> cards) {
     List<String> ports = new ArrayList<>();
     for (RdmaCard card : cards) {
-      String[] names = cards().resolve(card.name()).resolve("ports").toFile().list();
-      Stream.of(names == null ? new String[0] : names)
-          .sorted()
-          .forEach(port -> ports.add(card.name() + ":" + port));
+      Path directory = cards().resolve(card.name()).resolve("ports");
+      RdmaCard.namesIn(directory).forEach(port -> ports.add(card.name() + ":" + port));
     }
     return ports;
   }

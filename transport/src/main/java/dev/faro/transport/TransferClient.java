@@ -45,7 +45,7 @@ final class TransferClient {
 
   TransferClient(Peer peer, PeerAddress self, ProbePages pages) {
     this.peer = peer;
-    this.self = self.abilities();
+    this.self = self.abilities;
     this.selfAddress = self.toBytes();
     this.pages = pages;
   }
@@ -75,7 +75,7 @@ final class TransferClient {
     transfer.pulled = null;
     Set<MemoryKind> landings = transfer.order.landings();
     for (MemoryKind source : MemoryKind.values()) {
-      Route route = Route.choose(source, peer.address.abilities(), self, landings);
+      Route route = Route.choose(source, peer.address.abilities, self, landings);
       if (route == null) {
         continue;
       }
@@ -107,11 +107,8 @@ final class TransferClient {
       if (transfer.pulled != null) {
         throw new ProtocolException("it answered twice");
       }
-      steps =
-          Scatter.plan(
-              offer,
-              transfer.probing ? pages.asTargets(transfer.order) : transfer.order,
-              transfer.routes);
+      var request = transfer.probing ? pages.asTargets(transfer.order) : transfer.order;
+      steps = Scatter.plan(offer, request, transfer.routes);
       for (Message.RemoteSlab slab : offer.slabs()) {
         peer.endpoint.learnKey(slab.id(), slab.remoteKey());
       }
@@ -128,12 +125,8 @@ final class TransferClient {
     for (Scatter.Step step : steps) {
       Target target = step.target();
       Link link = linkOf(step.route());
-      gets.add(
-          new TransferResult.Get(
-              step.offset(),
-              (int) target.length(),
-              step.route().landing() != MemoryKind.HOST,
-              link));
+      boolean onDevice = step.route().landing() != MemoryKind.HOST;
+      gets.add(new TransferResult.Get(step.offset(), (int) target.length(), onDevice, link));
       peer.endpoint.get(
           step.slab().id(),
           step.remoteAddress(),

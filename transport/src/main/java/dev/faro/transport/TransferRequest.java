@@ -19,13 +19,9 @@ import java.util.Set;
 @SuppressWarnings("ArrayRecordComponent") // Passed on once, and never compared.
 public record TransferRequest(
     byte[] request, List<Target> host, List<Target> device, boolean confirmed, Duration timeout) {
-  List<Target> targets(MemoryKind landing) {
-    return landing == MemoryKind.HOST ? host : device;
-  }
-
   Set<MemoryKind> landings() {
     Set<MemoryKind> kinds = EnumSet.of(MemoryKind.HOST, MemoryKind.DEVICE);
-    kinds.removeIf(kind -> targets(kind).isEmpty());
+    kinds.removeIf(kind -> (kind == MemoryKind.HOST ? host : device).isEmpty());
     return kinds;
   }
 }

@@ -55,12 +55,8 @@ final class TransferServer {
     } else if (peer.admitAsk()) {
       server.serve(ask.request(), new Responder(peer, transfer, ask));
     } else {
-      peer.send(
-          transfer,
-          new Message.Refusal(
-              "one peer may have "
-                  + Peer.MAX_OPEN_ASKS
-                  + " requests open; lower spark.reducer.maxSizeInFlight"));
+      String reason = "one peer may have %d requests open; lower spark.reducer.maxSizeInFlight";
+      peer.send(transfer, new Message.Refusal(reason.formatted(Peer.MAX_OPEN_ASKS)));
     }
   }
 
@@ -72,10 +68,8 @@ final class TransferServer {
     void add(RequestHandler.Range range) {
       Extent extent = range.extent();
       Objects.checkFromIndexSize(range.offset(), range.length(), extent.length());
-      add(
-          extent.slab(),
-          extent.address() - extent.slab().address() + range.offset(),
-          range.length());
+      Slab slab = extent.slab();
+      add(slab, extent.address() - slab.address() + range.offset(), range.length());
     }
 
     void add(Slab slab, long offset, int length) {

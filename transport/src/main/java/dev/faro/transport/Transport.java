@@ -122,12 +122,12 @@ public final class Transport implements AutoCloseable {
 
   /** Whether GPU memory can be registered, and be the target of gets. */
   public boolean supportsGpu() {
-    return startup.address.abilities().gpu();
+    return startup.address.abilities.gpu();
   }
 
   /** Whether gets from other hosts can take an RDMA card. */
   public boolean hasRdma() {
-    return startup.address.abilities().rdma();
+    return startup.address.abilities.rdma();
   }
 
   /** How much has been offered from the RDMA card's own memory. */
@@ -137,7 +137,7 @@ public final class Transport implements AutoCloseable {
 
   /** False for another host, if either end keeps off the network. */
   public boolean reaches(PeerAddress peer) {
-    return startup.address.abilities().reaches(peer.abilities());
+    return startup.address.abilities.reaches(peer.abilities);
   }
 
   /** Makes a slab reachable, until this transport closes. */

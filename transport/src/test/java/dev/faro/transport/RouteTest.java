@@ -75,7 +75,7 @@ class RouteTest {
 
     assertThat(
             PeerAddress.fromBytes(new PeerAddress(1, 2, abilities, new byte[1]).toBytes())
-                .abilities())
+                .abilities)
         .isEqualTo(abilities);
   }
 

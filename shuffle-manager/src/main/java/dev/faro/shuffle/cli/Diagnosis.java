@@ -20,11 +20,8 @@ record Diagnosis(List<Finding> findings, String jar, String classPath) {
   static Diagnosis of(List<Finding> findings, String jar, String classPath) {
     List<Finding> all = new ArrayList<>(findings);
     if (jar.chars().anyMatch(c -> SPECIAL_TO_SPARK.indexOf(c) >= 0)) {
-      all.add(
-          Finding.problem(
-              "jar",
-              "Spark may misread the path " + jar,
-              "move the jar to a path with none of " + SPECIAL_TO_SPARK));
+      String cure = "move the jar to a path with none of " + SPECIAL_TO_SPARK;
+      all.add(Finding.problem("jar", "Spark may misread the path " + jar, cure));
     }
     return new Diagnosis(all, jar, classPath);
   }

@@ -21,12 +21,11 @@ final class Limits {
     } else if (!rdma) {
       finding = Finding.ok(check, words + ", which matters only with an RDMA card");
     } else {
-      finding =
-          Finding.problem(
-              check,
-              words + ", so output beyond that cannot be registered and will go to disk",
-              "give executors ulimit -l unlimited: LimitMEMLOCK=infinity under systemd, or the"
-                  + " IPC_LOCK capability in a container");
+      String effect = ", so output beyond that cannot be registered and will go to disk";
+      String cure =
+          "give executors ulimit -l unlimited: LimitMEMLOCK=infinity under systemd, or the IPC_LOCK"
+              + " capability in a container";
+      finding = Finding.problem(check, words + effect, cure);
     }
     finding = finding.with("ipcLock", kernel.hasIpcLock());
     return finite ? finding.with("limitBytes", Long.parseLong(limit)) : finding;
@@ -37,17 +36,12 @@ final class Limits {
     String words = (freeBytes >> 20) + " MiB free in /dev/shm";
     Finding finding;
     if (freeBytes < LEAST_SHARED_BYTES) {
-      finding =
-          Finding.problem(
-              check,
-              words + ", too little for UCX's message queues",
-              "make /dev/shm writable with 64 MiB or more, as docker run --shm-size does");
+      String cure = "make /dev/shm writable with 64 MiB or more, as docker run --shm-size does";
+      finding = Finding.problem(check, words + ", too little for UCX's message queues", cure);
     } else if (kernel.ptraceScope() > 1) {
-      finding =
-          Finding.problem(
-              check,
-              words + ", but the kernel forbids cma, so gets on this host will be slower",
-              "run sysctl kernel.yama.ptrace_scope=1; level 3 lasts until a reboot");
+      String effect = ", but the kernel forbids cma, so gets on this host will be slower";
+      String cure = "run sysctl kernel.yama.ptrace_scope=1; level 3 lasts until a reboot";
+      finding = Finding.problem(check, words + effect, cure);
     } else {
       finding = Finding.ok(check, words + "; Faro keeps only message queues there");
     }

@@ -71,18 +71,9 @@ final class Perf {
       PerfServer.run(options);
       return 0;
     }
-    System.out.printf(
-        Locale.ROOT,
-        "%s memory to %s memory%n%10s %11s %9s %10s %7s  %-8s %s%n",
-        options.from().name().toLowerCase(Locale.ROOT),
-        options.to().name().toLowerCase(Locale.ROOT),
-        "size",
-        "latency us",
-        "get GB/s",
-        "copy GB/s",
-        "of copy",
-        "bytes",
-        "route");
+    String title = options.from() + " memory to " + options.to() + " memory";
+    System.out.println(title.toLowerCase(Locale.ROOT));
+    System.out.println("      size  latency us  get GB/s  copy GB/s of copy  bytes    route");
     List<PerfResult> results = measure(options, Perf::print);
     System.out.println(
         "Latency is that of a request and its one get. The copy is within this process.");

@@ -46,29 +46,16 @@ final class PerfContext implements AutoCloseable {
     gpu = needsGpu || likesGpu ? open(options.gpu(), needsGpu) : null;
     library = UcxLibrary.load(LibraryChoice.AUTO, List.of(), gpu != null);
     boolean managed = options.from() == MemoryKind.MANAGED;
+    boolean offline = options.address().equals(PerfOptions.NO_NETWORK);
+    InetAddress address = offline ? null : InetAddress.getByName(options.address());
+    Duration lease = Duration.ofMinutes(1);
     transport =
-        Transport.start(
-            library,
-            new Options(
-                "perf",
-                options.address().equals(PerfOptions.NO_NETWORK)
-                    ? null
-                    : InetAddress.getByName(options.address()),
-                null,
-                gpu,
-                managed,
-                0,
-                Duration.ofMinutes(1)));
+        Transport.start(library, new Options("perf", address, null, gpu, managed, 0, lease));
     library.rdmaProblem().ifPresent(System.err::println);
     transport.problems().forEach(problem -> System.err.println("Faro " + problem));
     regionBytes = PerfOptions.LANES * options.laneBytes();
-    chunks =
-        new Pool(
-            backend(MemoryKind.HOST),
-            Long.MAX_VALUE,
-            CHUNK_BYTES,
-            SlabRegistrar.NONE,
-            refusal -> {});
+    MemoryBackend host = backend(MemoryKind.HOST);
+    chunks = new Pool(host, Long.MAX_VALUE, CHUNK_BYTES, SlabRegistrar.NONE, failure -> {});
   }
 
   private static @Nullable CudaDriver open(int ordinal, boolean needed) throws IOException {
@@ -92,10 +79,8 @@ final class PerfContext implements AutoCloseable {
 
   /** Returns registered memory for all lanes, which lasts as long as the process. */
   Extent region(MemoryKind kind) throws MemoryException {
-    SlabRegistrar registrar =
-        kind == MemoryKind.HOST || transport.supportsGpu()
-            ? transport::register
-            : SlabRegistrar.NONE;
+    boolean canRegister = kind == MemoryKind.HOST || transport.supportsGpu();
+    SlabRegistrar registrar = canRegister ? transport::register : SlabRegistrar.NONE;
     MemoryException[] refusal = new MemoryException[1];
     Extent region =
         new Pool(backend(kind), Long.MAX_VALUE, regionBytes, registrar, e -> refusal[0] = e)
@@ -138,9 +123,8 @@ final class PerfContext implements AutoCloseable {
       for (long done = 0; done < bytes; done += CHUNK_BYTES) {
         int step = (int) Math.min(CHUNK_BYTES, bytes - done);
         region.read(offset + done, found.address(), step);
-        if (pattern(expected, offset + done, step, false)
-                .mismatch(RawMemory.view(found.address(), step))
-            >= 0) {
+        ByteBuffer actual = RawMemory.view(found.address(), step);
+        if (!pattern(expected, offset + done, step, false).equals(actual)) {
           return false;
         }
       }

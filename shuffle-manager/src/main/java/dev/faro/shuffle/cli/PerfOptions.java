@@ -38,21 +38,13 @@ record PerfOptions(
   private static final Pattern SIZE = Pattern.compile("(\\d{1,9})([km]?)");
 
   static PerfOptions parse(List<String> words) {
-    Map<String, String> values =
-        new HashMap<>(
-            Map.of(
-                "--from",
-                "host",
-                "--to",
-                "host",
-                "--sizes",
-                "4k,64k,1m,16m,64m",
-                "--gpu",
-                "0",
-                "--address",
-                "127.0.0.1",
-                "--peer",
-                ""));
+    Map<String, String> values = new HashMap<>();
+    values.put("--from", "host");
+    values.put("--to", "host");
+    values.put("--sizes", "4k,64k,1m,16m,64m");
+    values.put("--gpu", "0");
+    values.put("--address", "127.0.0.1");
+    values.put("--peer", "");
     boolean serve = false;
     for (Deque<String> rest = new ArrayDeque<>(words); !rest.isEmpty(); ) {
       String name = rest.remove();
@@ -68,24 +60,19 @@ record PerfOptions(
       }
     }
     Function<String, MemoryKind> kind = text -> MemoryKind.valueOf(text.toUpperCase(Locale.ROOT));
+    Function<String, List<Integer>> sizes =
+        text -> Stream.of(text.split(",", -1)).map(PerfOptions::size).toList();
+    Function<String, PeerAddress> token =
+        text -> PeerAddress.fromBytes(Base64.getUrlDecoder().decode(text));
+    boolean hasPeer = !"".equals(values.get("--peer"));
     return new PerfOptions(
         read(values, "--from", "host, device or managed", kind),
         read(values, "--to", "host, device or managed", kind),
-        read(
-            values,
-            "--sizes",
-            "sizes from 1 to 256m, such as 64,8k,1m",
-            text -> Stream.of(text.split(",", -1)).map(PerfOptions::size).toList()),
+        read(values, "--sizes", "sizes from 1 to 256m, such as 64,8k,1m", sizes),
         read(values, "--gpu", "an ordinal", Integer::parseUnsignedInt),
         requireNonNull(values.get("--address")),
         serve,
-        "".equals(values.get("--peer"))
-            ? null
-            : read(
-                values,
-                "--peer",
-                "the token that --serve prints",
-                text -> PeerAddress.fromBytes(Base64.getUrlDecoder().decode(text))));
+        hasPeer ? read(values, "--peer", "the token that --serve prints", token) : null);
   }
 
   private static <T> T read(
@@ -119,16 +106,7 @@ record PerfOptions(
 
   /** The options with which to start the owner. */
   List<String> forServer() {
-    return List.of(
-        "perf",
-        "--serve",
-        "--from",
-        from.name(),
-        "--gpu",
-        Integer.toString(gpu),
-        "--address",
-        address,
-        "--sizes",
-        sizes.stream().map(Object::toString).collect(joining(",")));
+    String list = sizes.stream().map(Object::toString).collect(joining(","));
+    return List.of("--from", from.name(), "--gpu", "" + gpu, "--address", address, "--sizes", list);
   }
 }

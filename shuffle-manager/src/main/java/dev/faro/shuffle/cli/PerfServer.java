@@ -38,11 +38,9 @@ final class PerfServer implements RequestHandler {
       Extent source = end.region(options.from());
       end.fill(source, 0, source.length(), false);
       end.transport.serve(new PerfServer(end, source));
-      System.out.println(
-          Perf.TOKEN_PREFIX
-              + Base64.getUrlEncoder()
-                  .withoutPadding()
-                  .encodeToString(end.transport.address().toBytes()));
+      byte[] address = end.transport.address().toBytes();
+      String token = Base64.getUrlEncoder().withoutPadding().encodeToString(address);
+      System.out.println(Perf.TOKEN_PREFIX + token);
       System.in.transferTo(OutputStream.nullOutputStream());
     }
   }

@@ -7,13 +7,15 @@ import dev.faro.transport.PeerAddress;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.util.Base64;
+import java.util.List;
 
 /** A {@link PerfServer} in a second JVM on this host, which ends when this one lets go of it. */
 final class PerfServerProcess implements AutoCloseable {
   private final Process process;
 
   PerfServerProcess(PerfOptions options) throws IOException {
-    ProcessBuilder builder = Main.childJvm(Main.class, options.forServer());
+    ProcessBuilder builder = Main.childJvm(Main.class, List.of("perf", "--serve"));
+    builder.command().addAll(options.forServer());
     process = builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
   }
 

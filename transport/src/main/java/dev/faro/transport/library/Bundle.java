@@ -66,12 +66,9 @@ record Bundle(List<String> index) {
   }
 
   private List<String> pathsOf(String role) {
-    List<String> paths = new ArrayList<>();
-    for (String line : index) {
-      if (line.startsWith(role)) {
-        paths.add(line.substring(role.length() + 1));
-      }
-    }
-    return paths;
+    return index.stream()
+        .filter(line -> line.startsWith(role))
+        .map(line -> line.substring(role.length() + 1))
+        .toList();
   }
 }

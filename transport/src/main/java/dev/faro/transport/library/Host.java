@@ -1,13 +1,15 @@
 package dev.faro.transport.library;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.File;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * What the loader can learn of a machine without running native code.
@@ -20,19 +22,17 @@ record Host(String os, String architecture, Path root, List<Path> libraryPath) {
       List.of("usr/local/lib", "usr/lib/x86_64-linux-gnu", "usr/lib64", "usr/lib");
 
   static Host current() {
-    List<Path> libraryPath = new ArrayList<>();
-    // java.library.path starts with LD_LIBRARY_PATH only as long as nobody has set it.
-    for (String list :
-        List.of(
-            System.getenv().getOrDefault("LD_LIBRARY_PATH", ""),
-            System.getProperty("java.library.path", ""))) {
-      for (String directory : list.split(File.pathSeparator, -1)) {
-        // Path.of throws on a name that the locale cannot encode; File only fails to find it.
-        if (new File(directory).isDirectory()) {
-          libraryPath.add(Path.of(directory));
-        }
-      }
-    }
+    // java.library.path includes LD_LIBRARY_PATH only if the user has not set it.
+    String lists =
+        System.getenv().getOrDefault("LD_LIBRARY_PATH", "")
+            + File.pathSeparator
+            + System.getProperty("java.library.path", "");
+    // Path.of throws on a name that the locale cannot encode; File only fails to find it.
+    List<Path> libraryPath =
+        Stream.of(lists.split(File.pathSeparator, -1))
+            .filter(directory -> new File(directory).isDirectory())
+            .map(Path::of)
+            .toList();
     return new Host(
         System.getProperty("os.name"), System.getProperty("os.arch"), Path.of("/"), libraryPath);
   }
@@ -54,38 +54,27 @@ record Host(String os, String architecture, Path root, List<Path> libraryPath) {
   boolean hasVerbsDeviceFiles() {
     File[] files = root.resolve("dev/infiniband").toFile().listFiles();
     return files != null
-        && List.of(files).stream().anyMatch(f -> f.getName().startsWith("uverbs") && f.canWrite());
+        && Stream.of(files).anyMatch(f -> f.getName().startsWith("uverbs") && f.canWrite());
   }
 
   /** Finds the system's libucp. The dynamic linker's cache may know of one that this misses. */
   Optional<Path> installedUcp() {
-    List<Path> directories = new ArrayList<>(libraryPath);
-    for (String directory : USUAL_LIBRARY_DIRECTORIES) {
-      directories.add(root.resolve(directory));
-    }
-    for (Path directory : directories) {
-      Path ucp = directory.resolve(Linker.UCP_SONAME);
-      if (Files.isRegularFile(ucp)) {
-        return Optional.of(ucp.toAbsolutePath());
-      }
-    }
-    return Optional.empty();
+    return Stream.concat(
+            libraryPath.stream(), USUAL_LIBRARY_DIRECTORIES.stream().map(root::resolve))
+        .map(directory -> directory.resolve(Linker.UCP_SONAME).toAbsolutePath())
+        .filter(Files::isRegularFile)
+        .findFirst();
   }
 
   /** Finds a libucp that other code has already brought into this process. */
   Optional<String> mappedUcp() {
-    String maps;
-    try {
-      maps = Files.readString(root.resolve("proc/self/maps"), StandardCharsets.ISO_8859_1);
-    } catch (IOException e) {
+    try (Stream<String> maps = Files.lines(root.resolve("proc/self/maps"), ISO_8859_1)) {
+      return maps.filter(line -> line.contains("/libucp.so"))
+          .map(line -> line.substring(line.indexOf('/')))
+          .findFirst();
+    } catch (IOException | UncheckedIOException e) {
       return Optional.empty();
     }
-    int name = maps.indexOf("/libucp.so");
-    if (name < 0) {
-      return Optional.empty();
-    }
-    int line = maps.lastIndexOf('\n', name) + 1;
-    return Optional.of(maps.substring(maps.indexOf('/', line), maps.indexOf('\n', name)));
   }
 
   private boolean exists(String path) {

@@ -23,19 +23,11 @@ final class LoadOrder {
   }
 
   private static boolean onlySystemDrivesTheCards(Host host, Bundle bundle) {
-    boolean anyActive = false;
-    for (RdmaCard card : host.rdmaCards()) {
-      if (card.active() && bundle.hasProviderFor(card)) {
-        return false;
-      }
-      anyActive |= card.active();
-    }
-    return anyActive && systemHasIbModule(host);
-  }
-
-  private static boolean systemHasIbModule(Host host) {
-    return host.installedUcp()
-        .map(ucp -> Files.exists(ucp.resolveSibling("ucx/libuct_ib.so.0")))
-        .orElse(false);
+    List<RdmaCard> active = host.rdmaCards().stream().filter(RdmaCard::active).toList();
+    return !active.isEmpty()
+        && active.stream().noneMatch(bundle::hasProviderFor)
+        && host.installedUcp()
+            .filter(ucp -> Files.exists(ucp.resolveSibling("ucx/libuct_ib.so.0")))
+            .isPresent();
   }
 }

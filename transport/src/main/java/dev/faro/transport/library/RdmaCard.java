@@ -3,7 +3,6 @@ package dev.faro.transport.library;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
@@ -15,12 +14,10 @@ import java.util.List;
  */
 public record RdmaCard(String name, String driver, boolean active) {
   public static List<RdmaCard> listIn(Path classDirectory) {
-    List<RdmaCard> cards = new ArrayList<>();
-    for (String name : namesIn(classDirectory)) {
-      Path card = classDirectory.resolve(name);
-      cards.add(new RdmaCard(name, driverOf(card), hasActivePort(card)));
-    }
-    return cards;
+    return namesIn(classDirectory).stream()
+        .map(classDirectory::resolve)
+        .map(card -> new RdmaCard(card.getFileName().toString(), driverOf(card), isUp(card)))
+        .toList();
   }
 
   /** Returns the name of rdma-core's provider for this card. */
@@ -45,7 +42,7 @@ public record RdmaCard(String name, String driver, boolean active) {
     }
   }
 
-  private static boolean hasActivePort(Path card) {
+  private static boolean isUp(Path card) {
     Path ports = card.resolve("ports");
     for (String port : namesIn(ports)) {
       try {
@@ -60,7 +57,8 @@ public record RdmaCard(String name, String driver, boolean active) {
     return false;
   }
 
-  private static List<String> namesIn(Path directory) {
+  /** Returns the sorted names in a directory, or none if it cannot be listed. */
+  public static List<String> namesIn(Path directory) {
     String[] names = directory.toFile().list();
     return names == null ? List.of() : Arrays.stream(names).sorted().toList();
   }

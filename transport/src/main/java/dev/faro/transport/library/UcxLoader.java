@@ -57,8 +57,13 @@ final class UcxLoader {
           "run the executors on Linux x86-64 to shuffle by UCX",
           null);
     }
-    if (linker == null) {
-      linker = startLinker(scratchRoots);
+    try {
+      if (linker == null) {
+        Jna.start(scratchRoots);
+        linker = new Linker();
+      }
+    } catch (IOException e) {
+      throw new UcxUnavailableException(Problem.of(e), e);
     }
     if (opened == null) {
       if (logToStandardError) {
@@ -70,15 +75,6 @@ final class UcxLoader {
     loadJucx(scratchRoots);
     library = new UcxLibrary(opened.origin(), opened.ucp(), version, host);
     return library;
-  }
-
-  private static Linker startLinker(List<Path> scratchRoots) throws UcxUnavailableException {
-    try {
-      Jna.start(scratchRoots);
-    } catch (IOException e) {
-      throw new UcxUnavailableException(Problem.of(e), e);
-    }
-    return new Linker();
   }
 
   private Opened openUcp(LibraryChoice choice, boolean gpu, List<Path> scratchRoots, Linker linker)

@@ -85,7 +85,7 @@ final class Ucp {
   }
 
   void unmap(long context, Registration registration) {
-    status("ucp_mem_unmap", context, registration.handle);
+    status("ucp_mem_unmap", context, registration.handle());
   }
 
   /** The transport that a request in flight is using. UCX tells from 1.16 on. */

@@ -165,7 +165,7 @@ public final class UcxEndpoint {
     Registration registration = slab == null ? null : worker.registration(slab);
     if (registration != null) {
       try {
-        MEMORY_HANDLE.setLong(parameters, registration.handle);
+        MEMORY_HANDLE.setLong(parameters, registration.handle());
       } catch (IllegalAccessException e) {
         throw new LinkageError("jucx's request parameters have changed", e);
       }
