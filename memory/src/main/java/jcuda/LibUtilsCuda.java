@@ -27,7 +27,7 @@ public final class LibUtilsCuda implements JCudaLibrary.FarosLoader {
     }
   }
 
-  /** Faro has already chosen the directory, unless the job is first to use JCuda. */
+  /** Unpacks to {@code java.io.tmpdir} only if the job uses JCuda before Faro has unpacked it. */
   private static String unpackedFile() {
     try {
       return JCudaLibrary.unpack(List.of()).toString();

@@ -27,7 +27,7 @@ class CommandLineIT {
   private record Outcome(int status, String output) {}
 
   @Test
-  void doctorGetsBetweenTwoProcessesAndAnswersInJson() throws IOException {
+  void doctorReportsJson() throws IOException {
     Machine.assumeUcx();
     // UCX then logs, which must not spoil the JSON.
     ProcessBuilder command = command(Map.of("UCX_LOG_LEVEL", "info"), "doctor", "--json");
@@ -58,7 +58,7 @@ class CommandLineIT {
     "UCX_NET_DEVICES, absent0, , '(?s).*ok +get .*by (cma|shared memory).*'"
   })
   @EnabledIfSystemProperty(named = "faro.long", matches = "true", disabledReason = "takes long")
-  void doctorJudgesTheUsersVariables(String name, String value, Integer status, String report)
+  void doctorChecksUcxVariables(String name, String value, Integer status, String report)
       throws IOException {
     Machine.assumeUcx();
 
@@ -69,7 +69,7 @@ class CommandLineIT {
   }
 
   @Test
-  void doctorAlsoGetsDeviceMemoryWhereThereIsAGpu() throws IOException {
+  void doctorChecksGpuGets() throws IOException {
     Machine.assumeUcx();
     String tests = TestGpu.class.getProtectionDomain().getCodeSource().getLocation().getPath();
     Process doctor =
@@ -99,22 +99,22 @@ class CommandLineIT {
   }
 
   @Test
-  void perfVerifiesGetsBetweenTwoProcessesAndNamesTheRoute() throws IOException {
+  void perfVerifiesBytes() throws IOException {
     Machine.assumeUcx();
 
     assertVerified(run(Map.of(), "perf", "--sizes", SIZES), "(cma|shared memory).*");
   }
 
   @Test
-  void perfReadsFromAnOwnerThatWasStartedApart() throws IOException {
+  void perfReadsFromSeparateServer() throws IOException {
     Machine.assumeUcx();
-    Process owner = start(Map.of("UCX_TLS", "tcp"), "perf", "--serve", "--sizes", SIZES);
+    Process server = start(Map.of("UCX_TLS", "tcp"), "perf", "--serve", "--sizes", SIZES);
     try {
-      String token = owner.inputReader().readLine().split(" ", -1)[1];
+      String token = server.inputReader().readLine().split(" ", -1)[1];
 
       assertVerified(run(Map.of(), "perf", "--peer", token, "--sizes", SIZES), "TCP");
     } finally {
-      owner.getOutputStream().close();
+      server.getOutputStream().close();
     }
   }
 
@@ -143,10 +143,10 @@ class CommandLineIT {
       matches = "true",
       disabledReason = "needs two GPUs joined by NVLink, and -Dfaro.nvlink=true")
   void perfGetsFromAnotherGpu() throws IOException {
-    Process owner =
+    Process server =
         start(Map.of(), "perf", "--serve", "--from", "device", "--gpu", "1", "--sizes", SIZES);
     try {
-      String token = owner.inputReader().readLine().split(" ", -1)[1];
+      String token = server.inputReader().readLine().split(" ", -1)[1];
 
       assertVerified(
           run(
@@ -154,7 +154,7 @@ class CommandLineIT {
               SIZES),
           "CUDA IPC");
     } finally {
-      owner.getOutputStream().close();
+      server.getOutputStream().close();
     }
   }
 
@@ -180,25 +180,26 @@ class CommandLineIT {
         .allMatch(line -> line.matches(".* verified " + route));
   }
 
-  private static Outcome run(Map<String, String> environment, String... words) throws IOException {
-    Process process = start(environment, words);
+  private static Outcome run(Map<String, String> environment, String... arguments)
+      throws IOException {
+    Process process = start(environment, arguments);
     String output = new String(process.getInputStream().readAllBytes(), UTF_8);
     return new Outcome(process.onExit().join().exitValue(), output);
   }
 
-  private static Process start(Map<String, String> environment, String... words)
+  private static Process start(Map<String, String> environment, String... arguments)
       throws IOException {
-    return command(environment, words).redirectErrorStream(true).start();
+    return command(environment, arguments).redirectErrorStream(true).start();
   }
 
-  private static ProcessBuilder command(Map<String, String> environment, String... words) {
+  private static ProcessBuilder command(Map<String, String> environment, String... arguments) {
     List<String> command =
         new ArrayList<>(
             List.of(
                 System.getProperty("java.home") + "/bin/java",
                 "-jar",
                 System.getProperty("faro.jar")));
-    command.addAll(List.of(words));
+    command.addAll(List.of(arguments));
     ProcessBuilder builder = new ProcessBuilder(command);
     builder.environment().putAll(environment);
     return builder;

@@ -24,7 +24,7 @@ class DeviceTierIT {
   }
 
   @OnSpark(quick = Spark.V3_5)
-  void overflowsToHostAndDiskPastARefusedAllocationAndOlderBlocksMoveDown(Spark spark) {
+  void overflowsAndSpillsOlderBlocks(Spark spark) {
     Application application = spark.with(tiers("small-device", "64m", "96m"));
     Blocks large = Blocks.mebibytes(Source.OWN, 512);
     Blocks small = Blocks.of(Source.POOL, EDGES);
@@ -50,16 +50,16 @@ class DeviceTierIT {
         () -> small.check(application).counters().get("write.bytes.device"),
         bytes -> bytes >= small.bytes());
 
-    Run<?> movedDown =
+    Run<?> spilled =
         application.run(
             driver -> {
               var older = small.written(driver);
               large.checkOnEachExecutor(driver, large.written(driver));
               return small.checkOnEachExecutor(driver, older);
             });
-    movedDown.assertFetchedByGet();
-    movedDown.assertCounter("evict.bytes").isGreaterThanOrEqualTo(small.bytes());
-    movedDown.assertCounter("write.bytes.disk").isPositive();
+    spilled.assertFetchedByGet();
+    spilled.assertCounter("evict.bytes").isGreaterThanOrEqualTo(small.bytes());
+    spilled.assertCounter("write.bytes.disk").isPositive();
     application.assertDropLeavesNothing();
   }
 
@@ -82,7 +82,7 @@ class DeviceTierIT {
   }
 
   @OnSpark(quick = {})
-  void withoutCudaIpcTheOwnerStagesRatherThanUcxEmulating(Spark spark) {
+  void stagesWithoutCudaIpc(Spark spark) {
     assumeTrue(Machine.hasGpu(), "this machine has no NVIDIA GPU");
     Application application =
         spark.with(

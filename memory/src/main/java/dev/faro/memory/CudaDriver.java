@@ -5,13 +5,13 @@ package dev.faro.memory;
  * and its own current context is left as it was.
  */
 public interface CudaDriver {
-  /** The GPU's name and ordinal, for messages. */
+  /** Returns the GPU's name and ordinal, for messages. */
   String describe();
 
-  /** As CUDA counts: 12060 is 12.6. */
+  /** Returns the driver's CUDA version, such as 12060 for 12.6. */
   int version();
 
-  /** Such as {@code 0000:3b:00.0}. */
+  /** Returns the PCI bus id, such as {@code 0000:3b:00.0}. */
   String pciAddress();
 
   long freeBytes() throws MemoryException;
@@ -22,7 +22,7 @@ public interface CudaDriver {
 
   void free(long address) throws MemoryException;
 
-  /** The driver would take any other address for the host's, and crash on it. */
+  /** Check this before a copy: the driver takes an unknown address for host memory, and crashes. */
   boolean isGpuMemory(long address) throws MemoryException;
 
   /** Page-locks host memory, which makes copies to and from it several times faster. */

@@ -3,7 +3,7 @@ package dev.faro.memory;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** A stretch of one slab, on loan from a pool until it is closed. It has one owner at a time. */
+/** A range of one slab, allocated from a pool. Its single owner closes it to free it. */
 public final class Extent implements AutoCloseable {
   private final Pool pool;
   private final Slab slab;
@@ -30,7 +30,7 @@ public final class Extent implements AutoCloseable {
     return address;
   }
 
-  /** At least what was asked for: lengths are rounded up to {@link Pool#ALIGNMENT_BYTES}. */
+  /** Returns the requested length, rounded up to {@link Pool#ALIGNMENT_BYTES}. */
   public long length() {
     return length;
   }
@@ -45,7 +45,7 @@ public final class Extent implements AutoCloseable {
     slab.backend().read(address + offset, hostAddress, bytes);
   }
 
-  /** Keeps the first bytes, at least one, and gives the rest back. */
+  /** Shrinks the extent to a positive length, and returns the rest to the pool. */
   public void trim(long bytes) {
     check(0, bytes);
     long kept = Pool.align(bytes);
@@ -57,12 +57,12 @@ public final class Extent implements AutoCloseable {
 
   private void check(long offset, long bytes) {
     if (closed.get()) {
-      throw new IllegalStateException("The extent was given back");
+      throw new IllegalStateException("The extent is closed");
     }
     Objects.checkFromIndexSize(offset, bytes, length);
   }
 
-  /** Gives the memory back. Closing twice does no harm. */
+  /** Returns the memory to the pool. Later calls do nothing. */
   @Override
   public void close() {
     if (closed.compareAndSet(false, true)) {

@@ -7,9 +7,8 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The free gaps of a pool's slabs. Gaps never overlap, and two that touch within one slab are one
- * gap. Best fit, with the lowest address among equals, keeps reusing the same pages. Not
- * thread-safe.
+ * The free ranges of a pool's slabs. Gaps never overlap, and adjacent gaps of one slab are merged.
+ * Allocation is best fit, lowest address first, so that the same pages are reused. Not thread-safe.
  */
 final class FreeList {
   record Gap(Slab slab, long address, long length) {}
@@ -18,8 +17,8 @@ final class FreeList {
   private final TreeSet<Gap> bySize =
       new TreeSet<>(Comparator.comparingLong(Gap::length).thenComparingLong(Gap::address));
 
-  /** Takes the bytes from the smallest gap that holds them, or returns null. */
-  @Nullable Gap take(long bytes) {
+  /** Allocates from the smallest gap that is large enough, or returns null. */
+  @Nullable Gap allocate(long bytes) {
     if (largestBytes() < bytes) {
       return null;
     }
@@ -35,7 +34,7 @@ final class FreeList {
     return bySize.isEmpty() ? 0 : bySize.last().length();
   }
 
-  void give(Slab slab, long address, long length) {
+  void add(Slab slab, long address, long length) {
     long start = address;
     long end = address + length;
     Map.Entry<Long, Gap> below = byAddress.lowerEntry(address);

@@ -7,7 +7,7 @@ public final class GpuMemory implements MemoryBackend {
 
   public GpuMemory(CudaDriver driver, MemoryKind kind) {
     if (kind == MemoryKind.HOST) {
-      throw new IllegalArgumentException("Host memory is not the GPU's");
+      throw new IllegalArgumentException("The kind must be DEVICE or MANAGED");
     }
     this.driver = driver;
     this.kind = kind;
@@ -23,7 +23,7 @@ public final class GpuMemory implements MemoryBackend {
     if (kind == MemoryKind.DEVICE) {
       return driver.allocateDevice(bytes);
     }
-    // The driver grants more managed memory than the card has, and the card can then hang.
+    // The driver grants more managed memory than the GPU has, which can hang the GPU.
     long free = driver.freeBytes();
     if (bytes > free) {
       throw new MemoryException(
@@ -37,7 +37,7 @@ public final class GpuMemory implements MemoryBackend {
     try {
       driver.free(address);
     } catch (MemoryException contextIsGone) {
-      // Only a lost or destroyed context refuses to free, and its memory went with it.
+      // Freeing fails only if the context is gone, which has freed its memory already.
     }
   }
 

@@ -3,7 +3,7 @@ package dev.faro.memory;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** The one GPU of this JVM. Any thread may call. */
+/** Opens the one GPU that this JVM uses. Thread-safe. */
 public final class Gpus {
   private static @Nullable CudaDriver opened;
 

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Pageable memory off the heap, on huge pages where the kernel offers them. */
+/** Pageable off-heap memory, on huge pages where the kernel supports them. */
 public final class HostMemory implements MemoryBackend {
   private static final long HUGE_PAGE_BYTES = 2 << 20;
   private static final long LARGEST_PAGE_BYTES = 64 << 10;
@@ -29,7 +29,7 @@ public final class HostMemory implements MemoryBackend {
     long unaligned = RawMemory.allocate(bytes + HUGE_PAGE_BYTES);
     long address = (unaligned + HUGE_PAGE_BYTES - 1) & -HUGE_PAGE_BYTES;
     allocations.put(address, new Allocation(unaligned, bytes));
-    // A fresh slab then takes one page fault per 2 MiB, not one per 4 KiB.
+    // With huge pages a new slab takes one page fault per 2 MiB, not one per 4 KiB.
     advise(address, bytes, MADV_HUGEPAGE);
     return address;
   }

@@ -33,7 +33,7 @@ public final class JCudaGpu implements CudaDriver {
   }
 
   /**
-   * Opens a GPU, or says why it cannot.
+   * Opens a GPU, or throws with the reason.
    *
    * @param scratchRoots directories under which to unpack JCuda's native library, best first
    */
@@ -113,7 +113,7 @@ public final class JCudaGpu implements CudaDriver {
 
   @Override
   public void pin(long address, long bytes) throws MemoryException {
-    // JCuda wants a pointer that has a buffer behind it, of whatever length.
+    // JCuda needs a pointer that is backed by a buffer, but ignores the buffer's length.
     Pointer host = Pointer.to(RawMemory.view(address, 1));
     call("cuMemHostRegister", () -> JCudaDriver.cuMemHostRegister(host, bytes, 0));
   }
@@ -124,7 +124,7 @@ public final class JCudaGpu implements CudaDriver {
     call("cuMemHostUnregister", () -> JCudaDriver.cuMemHostUnregister(host));
   }
 
-  /** The thread's own stream keeps tasks from queueing behind each other's copies. */
+  /** Uses the per-thread stream, so that tasks do not queue behind each other's copies. */
   @Override
   public void startCopy(long from, long to, long bytes) throws MemoryException {
     CUstream own = JCudaDriver.CU_STREAM_PER_THREAD;
@@ -142,7 +142,7 @@ public final class JCudaGpu implements CudaDriver {
   public void awaitStream(long stream) throws MemoryException {
     CUstream handle;
     try {
-      // JCuda has no public way to name a stream that other code made.
+      // JCuda has no public constructor for a stream that other code has created.
       Constructor<CUstream> byHandle = CUstream.class.getDeclaredConstructor(long.class);
       byHandle.setAccessible(true);
       handle = byHandle.newInstance(stream);
@@ -172,7 +172,7 @@ public final class JCudaGpu implements CudaDriver {
     inContext(() -> check(name, function));
   }
 
-  /** JCuda returns codes or throws, as other code in this JVM may have told it to. */
+  /** JCuda returns an error code, or throws if other code in this JVM has enabled exceptions. */
   private static void check(String name, IntSupplier function) throws MemoryException {
     int result;
     try {

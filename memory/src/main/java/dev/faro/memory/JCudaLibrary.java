@@ -35,14 +35,16 @@ public final class JCudaLibrary {
 
   private static @Nullable Path unpacked;
 
-  /** A class that failed to initialize gives its reason only once. */
+  /**
+   * The first failure is kept, because the JVM reports a class's initialization error only once.
+   */
   private static volatile @Nullable Problem failure;
 
   private JCudaLibrary() {}
 
   /**
-   * Initializes {@link JCudaDriver}, or says why it cannot. This must not hold the class's lock,
-   * because a job's thread that is already initializing JCuda needs that in {@link #unpack}.
+   * Initializes {@link JCudaDriver}, or throws with the reason. This must not hold the class's
+   * lock, which a job's thread that is already initializing JCuda needs in {@link #unpack}.
    */
   static void load(List<Path> scratchRoots) throws MemoryException {
     Problem earlier = failure;
@@ -67,7 +69,7 @@ public final class JCudaLibrary {
     }
   }
 
-  /** Whether this JCuda library is that of the driver API, and is in a jar. */
+  /** Returns whether this is the driver API's library, and a jar contains it. */
   public static boolean isOnClassPath(String libraryName) {
     return libraryName.equals(name()) && JCudaLibrary.class.getResource(resource()) != null;
   }
@@ -87,7 +89,7 @@ public final class JCudaLibrary {
     return unpacked;
   }
 
-  /** Puts the whole file, in one step, where JCuda's own loader will look for it. */
+  /** Writes the library atomically to the path from which JCuda's own loader loads it. */
   private static void placeForStockLoader() throws IOException {
     Path directory = Path.of(System.getProperty("java.io.tmpdir"));
     Path file = directory.resolve(fileName());
@@ -120,7 +122,7 @@ public final class JCudaLibrary {
                 "install or mount it again");
       }
     }
-    // The message of JCuda's own loader goes on with the stack trace of each of its tries.
+    // JCuda's own loader appends the stack trace of each attempt to its message.
     String firstLine = error.toString().lines().findFirst().orElseThrow();
     return new Problem(
         "JCuda's native library does not load (" + firstLine + ")",

@@ -1,6 +1,6 @@
 package dev.faro.memory;
 
-/** One kind of raw memory. It keeps no accounts: that is {@link Pool}'s job. Thread-safe. */
+/** Allocates one kind of raw memory. {@link Pool} does the accounting. Thread-safe. */
 public interface MemoryBackend {
   MemoryKind kind();
 
@@ -15,7 +15,7 @@ public interface MemoryBackend {
   /** Copies bytes of this memory to the host, and returns when they are there. */
   void read(long address, long hostAddress, long bytes) throws MemoryException;
 
-  /** Runs a call into a library that needs this thread to be set up for this memory. */
+  /** Runs a native call with this memory's CUDA context, if it has one, current on this thread. */
   default void inContext(Call call) throws MemoryException {
     call.run();
   }

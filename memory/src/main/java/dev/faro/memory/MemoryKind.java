@@ -1,6 +1,6 @@
 package dev.faro.memory;
 
-/** Where bytes lie, in the order in which data born on the host fills them. */
+/** The kinds of memory, in the order in which output from the host fills them. */
 public enum MemoryKind {
   HOST,
   DEVICE,

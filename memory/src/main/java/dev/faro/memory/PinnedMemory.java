@@ -3,7 +3,7 @@ package dev.faro.memory;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Host memory that is page-locked for a GPU. Where the driver refuses, it is only slower. */
+/** Host memory that is page-locked for faster GPU copies, or pageable if locking fails. */
 public final class PinnedMemory implements MemoryBackend {
   private final HostMemory host = new HostMemory();
   private final Set<Long> pinned = ConcurrentHashMap.newKeySet();
@@ -25,7 +25,7 @@ public final class PinnedMemory implements MemoryBackend {
       driver.pin(address, bytes);
       pinned.add(address);
     } catch (MemoryException staysPageable) {
-      // The driver then copies through a buffer of its own.
+      // The memory still works: the driver copies it through a buffer of its own.
     }
     return address;
   }
@@ -37,7 +37,7 @@ public final class PinnedMemory implements MemoryBackend {
         driver.unpin(address);
       }
     } catch (MemoryException contextIsGone) {
-      // The pages were unlocked with it.
+      // Destroying the context has unlocked the pages already.
     }
     host.free(address);
   }

@@ -8,17 +8,17 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lends extents of one kind of memory, and grows by slabs up to a cap. Any thread may call.
+ * Allocates extents of one kind of memory, and grows by slabs up to a cap. Thread-safe.
  *
  * <ul>
- *   <li>A slab is registered before any of it is lent, and never again.
- *   <li>No slab is freed before the pool is closed <em>and</em> every extent is back, so neither a
+ *   <li>A slab is registered once, before any extent is allocated from it.
+ *   <li>No slab is freed before the pool <em>and</em> all its extents are closed, so neither a
  *       peer's late get nor a task that outlives a shutdown touches unmapped memory.
- *   <li>Memory past the cap is the exception to both. It is never registered or lent again, and is
+ *   <li>Memory past the cap is the exception to both. It is never registered or reused, and is
  *       freed when its one extent is closed.
- *   <li>Making a slab is slow, and holds up only those who need one too. That matters to UCX's
- *       thread, which gives extents back to any pool, and grows only the small one for staging.
- *   <li>No call waits for room. After the backend refuses a slab, it is left alone for a while.
+ *   <li>Creating a slab is slow, so it blocks only the threads that also need a new slab. UCX's
+ *       thread frees extents of any pool, and grows only the small one for staging.
+ *   <li>No call waits for free memory. After a slab fails to allocate, growth pauses for 10 s.
  * </ul>
  */
 public final class Pool implements AutoCloseable {
@@ -27,36 +27,36 @@ public final class Pool implements AutoCloseable {
 
   private final MemoryBackend backend;
   private final SlabRegistrar registrar;
-  private final Consumer<MemoryException> onRefusal;
+  private final Consumer<MemoryException> onFailure;
   private final long capBytes;
   private final long slabBytes;
 
   private final List<Slab> slabs = new ArrayList<>();
   private final FreeList free = new FreeList();
 
-  /** For each allocation past the cap, how many of its bytes have yet to come back. */
+  /** The bytes still in use of each allocation past the cap. */
   private final Map<Slab, Long> pastCap = new HashMap<>();
 
-  /** Held while a slab is made, and taken before the pool's own lock. */
-  private final Object oneGrower = new Object();
+  /** Held while a slab is created. Acquire it before the pool's own lock. */
+  private final Object growthLock = new Object();
 
   private long reservedBytes;
   private long usedBytes;
   private long nextGrowthNanos = System.nanoTime();
   private volatile boolean closed;
 
-  /** {@code onRefusal} hears of each slab that could not be allocated or registered. */
+  /** {@code onFailure} is called for each slab that could not be allocated or registered. */
   public Pool(
       MemoryBackend backend,
       long capBytes,
       long slabBytes,
       SlabRegistrar registrar,
-      Consumer<MemoryException> onRefusal) {
+      Consumer<MemoryException> onFailure) {
     this.backend = backend;
     this.capBytes = capBytes & -ALIGNMENT_BYTES;
     this.slabBytes = align(slabBytes);
     this.registrar = registrar;
-    this.onRefusal = onRefusal;
+    this.onFailure = onFailure;
   }
 
   public static long align(long bytes) {
@@ -74,13 +74,13 @@ public final class Pool implements AutoCloseable {
     return capBytes;
   }
 
-  /** Whether so many bytes would fit in one piece, if every extent came back. */
+  /** Returns whether an extent of this size would fit if all other extents were closed. */
   public synchronized boolean couldHold(long bytes) {
     return slabs.stream().anyMatch(slab -> slab.length() >= bytes)
         || (capBytes - reservedBytes >= bytes && System.nanoTime() - nextGrowthNanos >= 0);
   }
 
-  /** Includes what is lent past the cap. */
+  /** Returns the bytes in open extents, including those past the cap. */
   public synchronized long usedBytes() {
     return usedBytes;
   }
@@ -90,19 +90,19 @@ public final class Pool implements AutoCloseable {
     return tryAllocate(bytes, bytes);
   }
 
-  /** Like {@link #tryAllocate(long)}, but settles for the largest gap of at least the minimum. */
+  /** Like {@link #tryAllocate(long)}, but accepts the largest gap of at least the minimum. */
   public @Nullable Extent tryAllocate(long minimumBytes, long wantedBytes) {
     long minimum = align(minimumBytes);
     long wanted = Math.max(minimum, align(wantedBytes));
-    Extent extent = lend(wanted, wanted);
+    Extent extent = allocateFromSlabs(wanted, wanted);
     if (extent != null) {
       return extent;
     }
-    synchronized (oneGrower) {
+    synchronized (growthLock) {
       long growth;
       synchronized (this) {
-        // Room may have come meanwhile. Unless it is taken in the same step, another could.
-        extent = lend(wanted, wanted);
+        // Another thread may have added a slab or freed an extent while this one waited.
+        extent = allocateFromSlabs(wanted, wanted);
         if (extent != null) {
           return extent;
         }
@@ -110,17 +110,17 @@ public final class Pool implements AutoCloseable {
       }
       try {
         if (growth >= minimum) {
-          return addAndLend(newSlab(growth), minimum, wanted);
+          return addSlabAndAllocate(newSlab(growth), minimum, wanted);
         }
       } catch (MemoryException e) {
         pauseGrowth();
-        onRefusal.accept(e);
+        onFailure.accept(e);
       }
     }
-    return lend(minimum, wanted);
+    return allocateFromSlabs(minimum, wanted);
   }
 
-  /** Zero if the pool may not grow. */
+  /** Returns the size of the next slab, or zero if the pool may not grow. */
   private synchronized long growthFor(long wanted) {
     return closed || System.nanoTime() - nextGrowthNanos < 0
         ? 0
@@ -132,9 +132,9 @@ public final class Pool implements AutoCloseable {
   }
 
   /**
-   * Allocates even past the cap, by no more than it must. It is for the one small buffer without
-   * which a task cannot go on, where waiting for another task could deadlock. Such memory may be
-   * the target of a get, but must not be offered to a peer, because closing the extent frees it.
+   * Allocates an extent, past the cap if necessary. Use it for a small buffer that a task needs to
+   * make progress, where waiting for another task could deadlock. Such memory may be the target of
+   * a get, but must not be served to a peer, because closing the extent unmaps it.
    */
   public Extent allocatePastCap(long bytes) throws MemoryException {
     Extent extent = tryAllocate(bytes);
@@ -153,9 +153,9 @@ public final class Pool implements AutoCloseable {
     return new Extent(this, slab, slab.address(), length);
   }
 
-  private synchronized @Nullable Extent lend(long minimum, long wanted) {
+  private synchronized @Nullable Extent allocateFromSlabs(long minimum, long wanted) {
     FreeList.Gap gap =
-        closed ? null : free.take(Math.max(minimum, Math.min(wanted, free.largestBytes())));
+        closed ? null : free.allocate(Math.max(minimum, Math.min(wanted, free.largestBytes())));
     if (gap == null) {
       return null;
     }
@@ -174,36 +174,36 @@ public final class Pool implements AutoCloseable {
     }
   }
 
-  /** In one step, so that nobody else takes the room. The pool may have closed meanwhile. */
-  private synchronized @Nullable Extent addAndLend(Slab slab, long minimum, long wanted) {
+  /** Holds the lock throughout, so that no other thread takes the new slab first. */
+  private synchronized @Nullable Extent addSlabAndAllocate(Slab slab, long minimum, long wanted) {
     slabs.add(slab);
     reservedBytes += slab.length();
-    free.give(slab, slab.address(), slab.length());
+    free.add(slab, slab.address(), slab.length());
     freeSlabsIfDrained();
-    return lend(minimum, wanted);
+    return allocateFromSlabs(minimum, wanted);
   }
 
   void release(Slab slab, long address, long bytes) {
-    if (takeBack(slab, address, bytes)) {
+    if (markFree(slab, address, bytes)) {
       // Freeing can be slow, so it happens outside the lock.
       backend.free(slab.address());
     }
   }
 
   /** Returns whether those were the last bytes of an allocation past the cap. */
-  private synchronized boolean takeBack(Slab slab, long address, long bytes) {
-    Long lent = pastCap.isEmpty() ? null : pastCap.remove(slab);
-    if (lent == null) {
-      free.give(slab, address, bytes);
-    } else if (lent > bytes) {
-      pastCap.put(slab, lent - bytes);
+  private synchronized boolean markFree(Slab slab, long address, long bytes) {
+    Long inUse = pastCap.isEmpty() ? null : pastCap.remove(slab);
+    if (inUse == null) {
+      free.add(slab, address, bytes);
+    } else if (inUse > bytes) {
+      pastCap.put(slab, inUse - bytes);
     }
     usedBytes -= bytes;
     freeSlabsIfDrained();
-    return lent != null && lent == bytes;
+    return inUse != null && inUse == bytes;
   }
 
-  /** Lends no more, and frees the slabs as soon as the last extent is back. */
+  /** Stops allocating, and frees the slabs as soon as the last extent is closed. */
   @Override
   public synchronized void close() {
     closed = true;

@@ -26,9 +26,7 @@ public final class PrivateDirectory {
 
   private final Path path;
 
-  /**
-   * The directory and its contents, newest first, which is an order in which they can be deleted.
-   */
+  /** The directory and its contents, newest first, so that they can be deleted in this order. */
   private final Deque<Path> created = new ArrayDeque<>();
 
   private PrivateDirectory(Path path) {
@@ -59,7 +57,7 @@ public final class PrivateDirectory {
       try {
         return createIn(root, "faro-" + library.toLowerCase(Locale.ROOT) + "-").fill(resources);
       } catch (IOException e) {
-        // These have only a path for a message if the class gives the reason.
+        // A FileSystemException's message may be only a path, with the reason in its class.
         problems.add(root + " (" + (e instanceof FileSystemException ? e : e.getMessage()) + ")");
       }
     }
@@ -75,7 +73,7 @@ public final class PrivateDirectory {
     return new PrivateDirectory(Files.createTempDirectory(parent, prefix, OWNER_ONLY));
   }
 
-  /** Removes the directory if it does not take all the files. */
+  /** Copies the resources into the directory, and deletes it if any of them fails. */
   private Path fill(Map<String, String> resources) throws IOException {
     try {
       checkAllowsExecution();

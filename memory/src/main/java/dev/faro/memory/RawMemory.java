@@ -10,10 +10,10 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Host memory by address. Array bounds are checked here; an address is the caller's to vouch for.
+ * Accesses host memory by address. Array bounds are checked, but addresses are not.
  *
- * <p>{@code sun.misc.Unsafe} is reached through constant method handles, which the JIT compiler
- * inlines. Naming the class would draw a warning that javac cannot switch off.
+ * <p>{@code sun.misc.Unsafe} is called through constant method handles, which the JIT compiler
+ * inlines. Naming the class would cause a javac warning that cannot be suppressed.
  */
 public final class RawMemory {
   private static final MethodHandle ALLOCATE;

@@ -3,13 +3,13 @@ package dev.faro.memory;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Counts who holds some memory, starting with its maker. A step after the last release throws,
- * where it would have used or freed that memory again. Any thread may call.
+ * A thread-safe reference count that starts at one. Any retain or release after the last release
+ * throws, to catch a use after free or a double free.
  */
 public final class RefCount {
   private final AtomicInteger count = new AtomicInteger(1);
 
-  /** Only for a caller that knows of a holder who cannot let go meanwhile. */
+  /** Adds a reference. The caller must ensure that another reference stays held meanwhile. */
   public void retain() {
     if (count.getAndIncrement() <= 0) {
       throw new IllegalStateException("The memory has been freed");
@@ -20,7 +20,7 @@ public final class RefCount {
     return count.get() > 1;
   }
 
-  /** Returns whether that was the last, so that the caller must free the memory. */
+  /** Drops a reference. Returns true if it was the last, so the caller must free the memory. */
   public boolean release() {
     int left = count.decrementAndGet();
     if (left < 0) {

@@ -1,6 +1,6 @@
 package dev.faro.memory;
 
-/** Host memory for one thread's passing use, allocated when its address is first asked for. */
+/** A temporary host buffer for one thread, allocated on the first call of {@link #address}. */
 public final class Scratch implements AutoCloseable {
   private final int bytes;
   private long address;

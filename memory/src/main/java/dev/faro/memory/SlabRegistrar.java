@@ -1,8 +1,8 @@
 package dev.faro.memory;
 
-/** Makes new slabs reachable by peers. It must let go of them before their pool closes. */
+/** Makes new slabs reachable by peers. It must unregister them before their pool closes. */
 public interface SlabRegistrar {
-  /** For a process that has no peers to show memory to. */
+  /** Registers nothing, for memory that no peer reads. */
   SlabRegistrar NONE = slab -> {};
 
   void register(Slab slab) throws MemoryException;

@@ -69,7 +69,7 @@ class BackendTest {
   }
 
   @Test
-  void hostMemoryIsPinnedWhereTheDriverAllowsAndUsableWhereNot() throws MemoryException {
+  void pinsWhenPossible() throws MemoryException {
     FakeGpu gpu = new FakeGpu(4096);
     MemoryBackend memory = new PinnedMemory(gpu);
 
@@ -83,7 +83,7 @@ class BackendTest {
   }
 
   @Test
-  void aMissingDriverIsNamedEachTime() {
+  void reportsMissingDriver() {
     assumeTrue(
         catchThrowable(() -> NativeLibrary.getInstance("libcuda.so.1")) != null,
         "this machine has an NVIDIA driver");

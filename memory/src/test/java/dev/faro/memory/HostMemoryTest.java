@@ -16,7 +16,7 @@ class HostMemoryTest {
 
   @Test
   @EnabledOnOs(OS.LINUX)
-  void freedMemoryLeavesTheProcess() throws IOException {
+  void freeReturnsPagesToKernel() throws IOException {
     HostMemory memory = new HostMemory();
     // After this, glibc takes smaller blocks from its heaps, and trims those only from the top.
     memory.free(memory.allocate(8 * BYTES));

@@ -12,12 +12,12 @@ import org.junit.jupiter.api.Test;
 class JnaTest {
   /** The transport module gets its JNA from this one, so no newer call compiles there either. */
   @Test
-  void faroIsCompiledAndUnitTestedAgainstHadoopsVersion() {
+  void usesHadoopsVersion() {
     assertThat(Native.VERSION).isEqualTo("5.2.0");
   }
 
   @Test
-  void hostMemoryAsksForHugePagesAndLeavesNoPropertySet() throws IOException {
+  void requestsHugePages() throws IOException {
     assumeTrue(
         Files.exists(Path.of("/sys/kernel/mm/transparent_hugepage")),
         "this kernel has no transparent huge pages");

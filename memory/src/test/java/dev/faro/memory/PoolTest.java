@@ -28,15 +28,15 @@ class PoolTest {
   private static final int CAP = 4 * SLAB;
 
   private final List<Slab> registered = new ArrayList<>();
-  private final List<MemoryException> refusals = new ArrayList<>();
+  private final List<MemoryException> failures = new ArrayList<>();
 
   private Pool pool(FakeGpu gpu, MemoryKind kind) {
-    return new Pool(new GpuMemory(gpu, kind), CAP, SLAB, registered::add, refusals::add);
+    return new Pool(new GpuMemory(gpu, kind), CAP, SLAB, registered::add, failures::add);
   }
 
   /** A positive step allocates that many bytes; any other trims or frees a live extent. */
   @Property(seed = "11", tries = 300)
-  void extentsNeverOverlapAndAllComeBack(
+  void extentsNeverOverlapOrLeak(
       @ForAll @Size(max = 200) List<@IntRange(min = -6000, max = 9000) Integer> steps) {
     registered.clear();
     FakeGpu gpu = new FakeGpu(1 << 30);
@@ -78,7 +78,7 @@ class PoolTest {
   }
 
   @Test
-  void settlesForASmallerGap() {
+  void acceptsSmallerGap() {
     Pool pool = pool(new FakeGpu(1 << 30), MemoryKind.DEVICE);
     assertThat(pool.tryAllocate(CAP - 1024)).isNotNull();
 
@@ -87,7 +87,7 @@ class PoolTest {
   }
 
   @Test
-  void memoryPastTheCapIsNotRegisteredAndIsFreedWithItsExtent() throws MemoryException {
+  void freesMemoryPastCap() throws MemoryException {
     FakeGpu gpu = new FakeGpu(1 << 30);
     Pool pool = pool(gpu, MemoryKind.DEVICE);
     assertThat(pool.tryAllocate(CAP)).isNotNull();
@@ -106,23 +106,23 @@ class PoolTest {
   }
 
   @Test
-  void theCapHoldsAfterAllocationsPastIt() throws MemoryException {
+  void capNeverGrows() throws MemoryException {
     FakeGpu gpu = new FakeGpu(1 << 30);
     Pool pool = pool(gpu, MemoryKind.DEVICE);
     for (int round = 0; round < 5; round++) {
-      List<Extent> lent =
+      List<Extent> extents =
           Stream.generate(() -> pool.tryAllocate(SLAB)).takeWhile(Objects::nonNull).toList();
       assertThat(pool.usedBytes()).isEqualTo(CAP);
 
       pool.allocatePastCap(SLAB).close();
-      lent.forEach(Extent::close);
+      extents.forEach(Extent::close);
     }
 
     assertThat(gpu.kinds).hasSize(CAP / SLAB);
   }
 
   @Test
-  void memoryPastTheCapOutlivesThePool() throws MemoryException {
+  void memoryPastCapOutlivesPool() throws MemoryException {
     FakeGpu gpu = new FakeGpu(1 << 30);
     Pool pool = pool(gpu, MemoryKind.DEVICE);
     Extent extra = pool.allocatePastCap(2 * CAP);
@@ -136,7 +136,7 @@ class PoolTest {
   }
 
   @Test
-  void keepsSlabsUntilTheLastExtentIsBack() {
+  void keepsSlabsWhileInUse() {
     FakeGpu gpu = new FakeGpu(1 << 30);
     Pool pool = pool(gpu, MemoryKind.DEVICE);
     Extent extent = pool.tryAllocate(1);
@@ -151,7 +151,7 @@ class PoolTest {
   }
 
   @Test
-  void leavesAFullCardAlone() {
+  void pausesGrowthWhenGpuIsFull() {
     FakeGpu gpu = new FakeGpu(SLAB);
     Pool pool = pool(gpu, MemoryKind.DEVICE);
     assertThat(pool.tryAllocate(SLAB)).isNotNull();
@@ -160,25 +160,25 @@ class PoolTest {
     assertThat(pool.tryAllocate(1)).isNull();
 
     assertThat(gpu.requests).isEqualTo(2);
-    assertThat(refusals).singleElement().asString().contains("OUT_OF_MEMORY");
+    assertThat(failures).singleElement().asString().contains("OUT_OF_MEMORY");
   }
 
   @Test
-  void freesASlabThatCannotBeRegistered() {
+  void freesSlabIfRegistrationFails() {
     FakeGpu gpu = new FakeGpu(1 << 30);
     SlabRegistrar failing =
         slab -> {
           throw new MemoryException("no locked memory");
         };
-    Pool pool = new Pool(new GpuMemory(gpu, MemoryKind.DEVICE), CAP, SLAB, failing, refusals::add);
+    Pool pool = new Pool(new GpuMemory(gpu, MemoryKind.DEVICE), CAP, SLAB, failing, failures::add);
 
     assertThat(pool.tryAllocate(1)).isNull();
     assertThat(gpu.kinds).isEmpty();
-    assertThat(refusals).hasSize(1);
+    assertThat(failures).hasSize(1);
   }
 
   @Test
-  void registersManagedSlabsInTheGpusContext() {
+  void registersInGpuContext() {
     FakeGpu gpu = new FakeGpu(1 << 30);
     List<Boolean> inContext = new ArrayList<>();
     SlabRegistrar registrar = slab -> inContext.add(gpu.contextIsCurrent);
@@ -190,7 +190,7 @@ class PoolTest {
   }
 
   @Test
-  void neverAsksForMoreManagedMemoryThanTheCardHasFree() {
+  void limitsManagedToFreeMemory() {
     FakeGpu gpu = new FakeGpu(SLAB - 1);
 
     assertThat(pool(gpu, MemoryKind.MANAGED).tryAllocate(1)).isNull();
@@ -199,16 +199,16 @@ class PoolTest {
 
   @Test
   @Timeout(value = 20, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
-  void lendsTakesBackAndClosesWhileASlabIsBeingRegistered() {
+  void registrationDoesNotBlockOthers() {
     FakeGpu gpu = new FakeGpu(1 << 30);
     Semaphore entered = new Semaphore(0);
-    Semaphore mayGoOn = new Semaphore(1);
+    Semaphore mayProceed = new Semaphore(1);
     SlabRegistrar slow =
         slab -> {
           entered.release();
-          mayGoOn.acquireUninterruptibly();
+          mayProceed.acquireUninterruptibly();
         };
-    Pool pool = new Pool(new GpuMemory(gpu, MemoryKind.DEVICE), CAP, SLAB, slow, refusals::add);
+    Pool pool = new Pool(new GpuMemory(gpu, MemoryKind.DEVICE), CAP, SLAB, slow, failures::add);
     Extent first = pool.tryAllocate(SLAB);
     CompletableFuture<Extent> growing = CompletableFuture.supplyAsync(() -> pool.tryAllocate(1));
     entered.acquireUninterruptibly(2);
@@ -216,46 +216,47 @@ class PoolTest {
     first.close();
     pool.tryAllocate(SLAB).close();
     pool.close();
-    mayGoOn.release();
+    mayProceed.release();
 
     assertThat(growing.join()).isNull();
     assertThat(gpu.kinds).isEmpty();
   }
 
   @Test
-  void threadsThatGrowItAtOnceStayWithinTheCap() {
-    Pool pool = new Pool(new HostMemory(), CAP, SLAB, registered::add, refusals::add);
-    List<CompletableFuture<Extent>> asked =
+  void concurrentGrowthRespectsCap() {
+    Pool pool = new Pool(new HostMemory(), CAP, SLAB, registered::add, failures::add);
+    List<CompletableFuture<Extent>> futures =
         Stream.generate(
                 () ->
                     CompletableFuture.supplyAsync(
                         () -> pool.tryAllocate(SLAB / 4), work -> new Thread(work).start()))
             .limit(32)
             .toList();
-    List<Extent> lent =
-        asked.stream().map(CompletableFuture::join).filter(Objects::nonNull).toList();
+    List<Extent> extents =
+        futures.stream().map(CompletableFuture::join).filter(Objects::nonNull).toList();
 
-    assertThat(lent).hasSize(16);
+    assertThat(extents).hasSize(16);
     assertThat(registered).hasSize(CAP / SLAB);
-    lent.forEach(Extent::close);
+    extents.forEach(Extent::close);
     pool.close();
   }
 
   @Test
-  void nobodyIsTurnedAwayBelowTheCap() throws Exception {
-    int askers = CAP / (SLAB / 2);
-    ExecutorService threads = Executors.newFixedThreadPool(askers);
+  void neverFailsBelowCap() throws Exception {
+    int threadCount = CAP / (SLAB / 2);
+    ExecutorService threads = Executors.newFixedThreadPool(threadCount);
     for (int round = 0; round < 300; round++) {
       SlabRegistrar slow = slab -> LockSupport.parkNanos(100_000);
-      try (Pool pool = new Pool(new HostMemory(), CAP, SLAB, slow, refusals::add)) {
-        Callable<Extent> ask = () -> pool.tryAllocate(SLAB / 2);
-        List<Extent> lent = new ArrayList<>();
-        for (Future<Extent> answer : threads.invokeAll(Collections.nCopies(askers, ask))) {
-          lent.add(answer.get());
+      try (Pool pool = new Pool(new HostMemory(), CAP, SLAB, slow, failures::add)) {
+        Callable<Extent> allocate = () -> pool.tryAllocate(SLAB / 2);
+        List<Extent> extents = new ArrayList<>();
+        for (Future<Extent> future :
+            threads.invokeAll(Collections.nCopies(threadCount, allocate))) {
+          extents.add(future.get());
         }
 
-        assertThat(lent).doesNotContainNull();
-        lent.forEach(Extent::close);
+        assertThat(extents).doesNotContainNull();
+        extents.forEach(Extent::close);
       }
     }
     threads.shutdown();

@@ -20,7 +20,7 @@ class PrivateDirectoryTest {
   @TempDir Path root;
 
   @Test
-  void eachIsNewAndClosedToOtherUsers() throws IOException {
+  void isUniqueAndPrivate() throws IOException {
     Path first = PrivateDirectory.unpack("Test", FILES, List.of(root));
     Path second = PrivateDirectory.unpack("Test", FILES, List.of(root));
 
@@ -32,13 +32,13 @@ class PrivateDirectoryTest {
   }
 
   @Test
-  void anUnusableRootGivesWayToTheNext() throws IOException {
+  void skipsUnusableRoot() throws IOException {
     Path file = Files.createFile(root.resolve("file"));
     assertThat(PrivateDirectory.unpack("Test", FILES, List.of(file, root))).hasParent(root);
   }
 
   @Test
-  void whenEveryRootFailsEachIsNamedAndLeftEmpty() {
+  void reportsEveryFailedRoot() {
     Map<String, String> files = new TreeMap<>(FILES);
     files.put("z".repeat(300), RESOURCE);
 
@@ -51,7 +51,7 @@ class PrivateDirectoryTest {
   }
 
   @Test
-  void aMissingResourceIsNotBlamedOnTheDisk() {
+  void reportsMissingResource() {
     assertThatThrownBy(() -> PrivateDirectory.unpack("Test", Map.of("a", "/absent"), List.of(root)))
         .hasMessageContainingAll("/absent", "not in the jar");
   }

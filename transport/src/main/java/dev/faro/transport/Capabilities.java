@@ -1,10 +1,10 @@
 package dev.faro.transport;
 
 /**
- * What one worker can do, as it tells its peers.
+ * The capabilities that a worker advertises to its peers.
  *
- * @param host the same for all processes under one kernel
- * @param network whether it uses anything beyond its host
+ * @param host an id that all processes under one kernel share
+ * @param network whether it can reach other hosts
  * @param gpu whether its UCX can register and get GPU memory
  * @param gpuDirect whether its RDMA card can reach device memory
  * @param onDemandPaging whether its RDMA card can reach managed memory

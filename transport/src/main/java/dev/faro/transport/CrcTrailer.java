@@ -18,12 +18,12 @@ final class CrcTrailer {
         .array();
   }
 
-  /** Returns the bytes without their checksum, or null if it is not theirs. */
-  static @Nullable ByteBuffer remove(byte[] sealed) {
-    int length = sealed.length - Integer.BYTES;
-    return length < 0 || ByteBuffer.wrap(sealed).getInt(length) != checksum(sealed, length)
+  /** Returns the bytes without their checksum, or null if the checksum does not match. */
+  static @Nullable ByteBuffer remove(byte[] bytes) {
+    int length = bytes.length - Integer.BYTES;
+    return length < 0 || ByteBuffer.wrap(bytes).getInt(length) != checksum(bytes, length)
         ? null
-        : ByteBuffer.wrap(sealed, 0, length);
+        : ByteBuffer.wrap(bytes, 0, length);
   }
 
   private static int checksum(byte[] bytes, int length) {

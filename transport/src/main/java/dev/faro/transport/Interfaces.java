@@ -12,22 +12,22 @@ public final class Interfaces {
 
   private Interfaces() {}
 
-  /** The interface that has this address. */
+  /** Returns the name of the interface that has this address. */
   static String nameOf(InetAddress address) throws IOException {
-    NetworkInterface owner =
+    NetworkInterface device =
         NetworkInterface.getByInetAddress(
             address.isLoopbackAddress() ? InetAddress.getLoopbackAddress() : address);
-    if (owner == null) {
+    if (device == null) {
       throw new IOException("no network interface has the address " + address.getHostAddress());
     }
-    return (owner.isVirtual() ? owner.getParent() : owner).getName();
+    return (device.isVirtual() ? device.getParent() : device).getName();
   }
 
   static boolean isBridge(String name) {
     return Files.exists(SYSFS.resolve(name).resolve("bridge"));
   }
 
-  /** The speed of the link that a name of this host's is on, in Mbit/s; 0 if it does not tell. */
+  /** Returns the speed in Mbit/s of the interface for a local host name, or 0 if it is unknown. */
   public static long megabitsOf(String host) {
     try {
       InetAddress address = InetAddress.getByName(host);
@@ -36,7 +36,7 @@ public final class Interfaces {
       }
       String speed = Files.readString(SYSFS.resolve(nameOf(address)).resolve("speed"));
       return Math.max(0, Long.parseLong(speed.strip()));
-    } catch (IOException | NumberFormatException untold) {
+    } catch (IOException | NumberFormatException unknown) {
       return 0;
     }
   }

@@ -19,20 +19,20 @@ import java.util.Set;
  * One active message. Numbers are big-endian, and {@code bytes} is a u32 length and that many.
  *
  * <pre>
- * message  u8 version, u64 sender, u64 receiver, u64 pull, u8 type, body, u32 CRC32C of all that
- * 0 ask      u8 flags (1 probe, 2 over RDMA), u8 a bit for each memory kind that may be offered,
+ * message    u8 version, u64 sender, u64 receiver, u64 transfer, u8 type, body, u32 CRC32C
+ * 0 request  u8 flags (1 probe, 2 over RDMA), u8 a bit for each memory kind that may be served,
  *            bytes sender's address, bytes request
- * 1 offer    bytes reply,
+ * 1 response bytes reply,
  *            u32 count of (u32 slab id, u8 memory kind, u64 address, u64 length, bytes rkey),
  *            u32 count of (u32 index of slab above, u64 offset in it, u32 length)
  * 2 refusal  bytes reason, in UTF-8
- * 3 release  u8 1 if it wants an answer
- * 4 released u8 1 if the lease had not run out
+ * 3 release  u8 1 if the server must confirm
+ * 4 released u8 1 if the lease had not expired
  * </pre>
  *
- * A decoded offer's stretches are known to lie within their slabs.
+ * Decoding checks that each range of a response lies within its slab.
  */
-// Messages are passed on once and never compared, and VERSION pins the order of the enums.
+// Messages are never compared, and VERSION fixes the order of the enums.
 @SuppressWarnings({"ArrayRecordComponent", "EnumOrdinal"})
 record Message(long sender, long receiver, long transfer, Body body) {
   static final int VERSION = 1;
@@ -40,16 +40,16 @@ record Message(long sender, long receiver, long transfer, Body body) {
   sealed interface Body {}
 
   /**
-   * Asks for an offer.
+   * Requests the addresses and remote keys of some data.
    *
-   * @param probe whether it asks for the probe page, and not the server
-   * @param overRdma whether the asker's gets of host memory were seen to take an RDMA card
+   * @param probe whether it requests the probe page, bypassing the request handler
+   * @param overRdma whether the client's gets of host memory use RDMA
    */
   record MetadataRequest(
       boolean probe, boolean overRdma, Set<MemoryKind> kinds, byte[] address, byte[] request)
       implements Body {}
 
-  record MetadataResponse(byte[] reply, List<RemoteSlab> slabs, List<RemoteRange> stretches)
+  record MetadataResponse(byte[] reply, List<RemoteSlab> slabs, List<RemoteRange> ranges)
       implements Body {}
 
   record Refusal(String reason) implements Body {}
@@ -69,15 +69,15 @@ record Message(long sender, long receiver, long transfer, Body body) {
       out.writeLong(sender);
       out.writeLong(receiver);
       out.writeLong(transfer);
-      if (body instanceof MetadataRequest ask) {
+      if (body instanceof MetadataRequest request) {
         out.writeByte(0);
-        out.writeByte((ask.probe ? 1 : 0) | (ask.overRdma ? 2 : 0));
-        out.writeByte(ask.kinds.stream().mapToInt(kind -> 1 << kind.ordinal()).sum());
-        write(out, ask.address);
-        write(out, ask.request);
-      } else if (body instanceof MetadataResponse offered) {
+        out.writeByte((request.probe ? 1 : 0) | (request.overRdma ? 2 : 0));
+        out.writeByte(request.kinds.stream().mapToInt(kind -> 1 << kind.ordinal()).sum());
+        write(out, request.address);
+        write(out, request.request);
+      } else if (body instanceof MetadataResponse response) {
         out.writeByte(1);
-        write(out, offered);
+        write(out, response);
       } else if (body instanceof Refusal refusal) {
         out.writeByte(2);
         write(out, refusal.reason.getBytes(UTF_8));
@@ -94,21 +94,21 @@ record Message(long sender, long receiver, long transfer, Body body) {
     return CrcTrailer.add(bytes.toByteArray());
   }
 
-  private static void write(DataOutputStream out, MetadataResponse offered) throws IOException {
-    write(out, offered.reply);
-    out.writeInt(offered.slabs.size());
-    for (RemoteSlab slab : offered.slabs) {
+  private static void write(DataOutputStream out, MetadataResponse response) throws IOException {
+    write(out, response.reply);
+    out.writeInt(response.slabs.size());
+    for (RemoteSlab slab : response.slabs) {
       out.writeInt(slab.id);
       out.writeByte(slab.kind.ordinal());
       out.writeLong(slab.address);
       out.writeLong(slab.length);
       write(out, slab.remoteKey);
     }
-    out.writeInt(offered.stretches.size());
-    for (RemoteRange stretch : offered.stretches) {
-      out.writeInt(stretch.slabIndex);
-      out.writeLong(stretch.offset);
-      out.writeInt(stretch.length);
+    out.writeInt(response.ranges.size());
+    for (RemoteRange range : response.ranges) {
+      out.writeInt(range.slabIndex);
+      out.writeLong(range.offset);
+      out.writeInt(range.length);
     }
   }
 
@@ -130,14 +130,14 @@ record Message(long sender, long receiver, long transfer, Body body) {
       require(!in.hasRemaining(), "it is too long");
       return message;
     } catch (BufferUnderflowException e) {
-      throw new ProtocolException("it is cut short");
+      throw new ProtocolException("it is truncated");
     }
   }
 
   private static Body readBody(ByteBuffer in) throws ProtocolException {
     return switch (in.get()) {
-      case 0 -> readAsk(in);
-      case 1 -> readOffered(in);
+      case 0 -> readRequest(in);
+      case 1 -> readResponse(in);
       case 2 -> new Refusal(new String(read(in), UTF_8));
       case 3 -> new Release(in.get() == 1);
       case 4 -> new Released(in.get() == 1);
@@ -145,7 +145,7 @@ record Message(long sender, long receiver, long transfer, Body body) {
     };
   }
 
-  private static MetadataRequest readAsk(ByteBuffer in) throws ProtocolException {
+  private static MetadataRequest readRequest(ByteBuffer in) throws ProtocolException {
     int flags = in.get();
     int bits = in.get();
     Set<MemoryKind> kinds = EnumSet.allOf(MemoryKind.class);
@@ -154,7 +154,7 @@ record Message(long sender, long receiver, long transfer, Body body) {
         (flags & 1) != 0, (flags & 2) != 0, kinds, readNonEmpty(in), read(in));
   }
 
-  private static MetadataResponse readOffered(ByteBuffer in) throws ProtocolException {
+  private static MetadataResponse readResponse(ByteBuffer in) throws ProtocolException {
     byte[] reply = read(in);
     List<RemoteSlab> slabs = new ArrayList<>();
     for (int left = readCount(in); left > 0; left--) {
@@ -163,19 +163,19 @@ record Message(long sender, long receiver, long transfer, Body body) {
       require(slab.length > 0, "a slab is empty");
       slabs.add(slab);
     }
-    List<RemoteRange> stretches = new ArrayList<>();
+    List<RemoteRange> ranges = new ArrayList<>();
     for (int left = readCount(in); left > 0; left--) {
-      RemoteRange stretch = new RemoteRange(in.getInt(), in.getLong(), in.getInt());
+      RemoteRange range = new RemoteRange(in.getInt(), in.getLong(), in.getInt());
       require(
-          stretch.slabIndex >= 0
-              && stretch.slabIndex < slabs.size()
-              && stretch.offset >= 0
-              && stretch.length > 0
-              && stretch.offset <= slabs.get(stretch.slabIndex).length - stretch.length,
-          "a location lies outside its slab");
-      stretches.add(stretch);
+          range.slabIndex >= 0
+              && range.slabIndex < slabs.size()
+              && range.offset >= 0
+              && range.length > 0
+              && range.offset <= slabs.get(range.slabIndex).length - range.length,
+          "a range lies outside its slab");
+      ranges.add(range);
     }
-    return new MetadataResponse(reply, slabs, stretches);
+    return new MetadataResponse(reply, slabs, ranges);
   }
 
   private static int readCount(ByteBuffer in) throws ProtocolException {
@@ -202,9 +202,9 @@ record Message(long sender, long receiver, long transfer, Body body) {
     return MemoryKind.values()[index];
   }
 
-  private static void require(boolean holds, String otherwise) throws ProtocolException {
-    if (!holds) {
-      throw new ProtocolException(otherwise);
+  private static void require(boolean condition, String error) throws ProtocolException {
+    if (!condition) {
+      throw new ProtocolException(error);
     }
   }
 }

@@ -16,22 +16,22 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hands each message to its peer or to the lender, and watches deadlines. Only the worker's thread
- * may call it. Its timer runs only while something has a deadline.
+ * Passes each message to its peer's client or to the server, and checks deadlines. Only the
+ * worker's thread may call it. Its timer runs only while something has a deadline.
  */
 final class MessageDispatcher {
   private static final System.Logger LOG = System.getLogger(MessageDispatcher.class.getName());
-  private static final int MAX_REFUSALS_LOGGED = 4;
+  private static final int MAX_ERRORS_LOGGED = 4;
   private static final long SWEEP_MILLIS = 200;
 
-  final TransferServer lender;
+  final TransferServer server;
 
   private final UcxWorker worker;
   private final PeerAddress self;
   private final ProbePages pages;
   private final Executor timer;
   private final Map<Long, Peer> peers = new HashMap<>();
-  private final Set<String> refusals = new HashSet<>();
+  private final Set<String> loggedErrors = new HashSet<>();
   private boolean sweepScheduled;
   private boolean closed;
 
@@ -45,12 +45,12 @@ final class MessageDispatcher {
     this.self = self;
     this.pages = pages;
     this.timer = CompletableFuture.delayedExecutor(SWEEP_MILLIS, MILLISECONDS, worker);
-    this.lender = new TransferServer(worker, pages, nic, leaseTime, this::scheduleSweep);
+    this.server = new TransferServer(worker, pages, nic, leaseTime, this::scheduleSweep);
   }
 
   void transfer(PeerAddress address, Transfer transfer) {
     try {
-      connect(address).puller.start(transfer);
+      connect(address).client.start(transfer);
       scheduleSweep();
     } catch (IOException e) {
       transfer.result.completeExceptionally(e);
@@ -65,7 +65,7 @@ final class MessageDispatcher {
       throw new IOException("the peer belongs to another application");
     }
     if (isClosing(address.id())) {
-      // When it goes, UCX unmaps all of that peer's GPU memory (uct_cuda_ipc_ep_t's cleanup).
+      // Closing the old endpoint unmaps all of that peer's GPU memory (uct_cuda_ipc_ep_t).
       throw new IOException("the last connection to the peer is still closing");
     }
     Peer peer = peers.get(address.id());
@@ -94,15 +94,15 @@ final class MessageDispatcher {
       if (mayWait
           && message.body() instanceof Message.MetadataRequest
           && isClosing(message.sender())) {
-        // Not even a refusal can be sent yet, and without an answer the asker gives up on UCX.
+        // No answer can be sent while the old endpoint drains, so try once more a little later.
         timer.execute(() -> receive(bytes, false));
       } else {
         dispatch(message);
       }
     } catch (IOException | IllegalArgumentException e) {
       if (!closed
-          && refusals.size() < MAX_REFUSALS_LOGGED
-          && refusals.add(String.valueOf(e.getMessage()))) {
+          && loggedErrors.size() < MAX_ERRORS_LOGGED
+          && loggedErrors.add(String.valueOf(e.getMessage()))) {
         LOG.log(
             Level.WARNING,
             "Faro refused a UCX message, and will not report others like it: " + e.getMessage());
@@ -112,20 +112,20 @@ final class MessageDispatcher {
 
   private void dispatch(Message message) throws IOException {
     long transfer = message.transfer();
-    if (message.body() instanceof Message.MetadataRequest ask) {
-      lender.answer(connect(PeerAddress.fromBytes(ask.address())), transfer, ask);
+    if (message.body() instanceof Message.MetadataRequest request) {
+      server.handleRequest(connect(PeerAddress.fromBytes(request.address())), transfer, request);
       return;
     }
     Peer peer = peers.get(message.sender());
     if (peer == null) {
       return;
     }
-    if (message.body() instanceof Message.MetadataResponse offer) {
-      peer.puller.onOffer(transfer, offer);
+    if (message.body() instanceof Message.MetadataResponse response) {
+      peer.client.onResponse(transfer, response);
     } else if (message.body() instanceof Message.Refusal refusal) {
-      peer.puller.onRefusal(transfer, refusal.reason());
+      peer.client.onRefusal(transfer, refusal.reason());
     } else if (message.body() instanceof Message.Released released) {
-      peer.puller.onReleased(transfer, released.wasLive());
+      peer.client.onReleased(transfer, released.wasLive());
     } else if (message.body() instanceof Message.Release release) {
       boolean wasLive = peer.release(transfer);
       if (release.confirm()) {

@@ -27,7 +27,7 @@ final class NicMemory {
   private final Deque<Long> freeOffsets = new ArrayDeque<>();
   private boolean broken;
 
-  /** Any thread may read it. */
+  /** The bytes copied to NIC memory so far. Any thread may read this. */
   final LongAdder copiedBytes = new LongAdder();
 
   NicMemory(UcxWorker worker, long bytes, HardwareProvider hardware) throws IOException {
@@ -40,7 +40,7 @@ final class NicMemory {
     UcxEndpoint endpoint = null;
     try {
       endpoint = new UcxEndpoint(worker, worker.address(), error -> broken = true);
-      endpoint.learnKey(slab.id(), slab.remoteKey());
+      endpoint.unpackKey(slab.id(), slab.remoteKey());
     } catch (IOException e) {
       if (endpoint != null) {
         endpoint.close();
@@ -58,7 +58,7 @@ final class NicMemory {
     return slab;
   }
 
-  boolean suits(RequestHandler.Range range, boolean overRdma) {
+  boolean accepts(RequestHandler.Range range, boolean overRdma) {
     return !broken
         && hardware.reachesNicMemory(overRdma)
         && range.extent().kind() == MemoryKind.HOST
@@ -66,7 +66,7 @@ final class NicMemory {
         && !freeOffsets.isEmpty();
   }
 
-  /** Copies a range that suits. {@code copied} gets its place, and what frees that again. */
+  /** Copies an accepted range to a slot, and passes its location and its release to a callback. */
   void copy(
       RequestHandler.Range range,
       BiConsumer<Message.RemoteRange, Runnable> copied,

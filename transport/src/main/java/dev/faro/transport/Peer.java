@@ -8,16 +8,18 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The connection to one other worker, with our pulls from it and its leases on our memory. It fails
- * once and for good; a later pull or request makes a new one. Only the worker's thread may call it.
+ * The connection to one other worker, with our transfers from it and its leases on our memory.
+ * Failure is final: the next request creates a new peer. Only the worker's thread may call it.
  */
 final class Peer {
-  /** A reader has a dozen windows out, and an executor has at most a few hundred readers. */
-  static final int MAX_OPEN_ASKS = 8192;
+  /**
+   * A reader has about a dozen requests in flight, and an executor at most a few hundred readers.
+   */
+  static final int MAX_OPEN_REQUESTS = 8192;
 
   final PeerAddress address;
   final UcxEndpoint endpoint;
-  final TransferClient puller;
+  final TransferClient client;
 
   private final long selfId;
   private final Map<Long, Lease> leases = new HashMap<>();
@@ -31,29 +33,28 @@ final class Peer {
     this.selfId = self.id();
     this.address = address;
     this.endpoint = new UcxEndpoint(worker, address.ucx, this::fail);
-    this.puller = new TransferClient(this, self, pages);
+    this.client = new TransferClient(this, self, pages);
   }
 
   void send(long transfer, Message.Body body) {
     endpoint.send(new Message(selfId, address.id(), transfer, body).encode());
   }
 
-  /**
-   * Whether it may have one more ask open. If so, {@link #offer} or {@link #refuse} must follow.
-   */
-  boolean admitAsk() {
-    boolean admitted = unanswered + leases.size() < MAX_OPEN_ASKS;
+  /** Admits a request if under the limit. Then {@link #respond} or {@link #refuse} must follow. */
+  boolean admitRequest() {
+    boolean admitted = unanswered + leases.size() < MAX_OPEN_REQUESTS;
     unanswered += admitted ? 1 : 0;
     return admitted;
   }
 
-  /** Takes over {@code release}, and runs it exactly once. */
-  void offer(long transfer, Message.MetadataResponse offer, Runnable release, long expiryNanos) {
+  /** Sends the response and opens a lease. {@code release} runs exactly once, when that ends. */
+  void respond(
+      long transfer, Message.MetadataResponse response, Runnable release, long expiryNanos) {
     unanswered--;
     if (failed || leases.putIfAbsent(transfer, new Lease(release, expiryNanos)) != null) {
       release.run();
     } else {
-      send(transfer, offer);
+      send(transfer, response);
     }
   }
 
@@ -71,17 +72,17 @@ final class Peer {
     return lease != null;
   }
 
-  /** Ends what has had its time, and returns whether anything still has a deadline. */
+  /** Ends overdue transfers and leases, and returns whether any deadline remains. */
   boolean expire(long nowNanos) {
-    if (puller.isOverdue(nowNanos)) {
-      fail("it did not answer in time");
+    if (client.isOverdue(nowNanos)) {
+      fail("the peer did not answer in time");
     }
     leases.entrySet().stream()
         .filter(entry -> nowNanos - entry.getValue().expiryNanos > 0)
         .map(Map.Entry::getKey)
         .toList()
         .forEach(this::release);
-    return !leases.isEmpty() || !puller.isIdle();
+    return !leases.isEmpty() || !client.isIdle();
   }
 
   boolean hasFailed() {
@@ -92,7 +93,7 @@ final class Peer {
     if (!failed) {
       failed = true;
       endpoint.close();
-      puller.fail(reason);
+      client.fail(reason);
       List.copyOf(leases.keySet()).forEach(this::release);
     }
   }

@@ -7,7 +7,7 @@ import java.util.Arrays;
  * How to reach one worker. As bytes, with big-endian numbers:
  *
  * <pre>
- * u64 id, u64 application, u64 host, u8 abilities, UCX's own address, u32 CRC32C
+ * u64 id, u64 application, u64 host, u8 capabilities, UCX's own address, u32 CRC32C
  * </pre>
  */
 public final class PeerAddress {
@@ -15,13 +15,13 @@ public final class PeerAddress {
 
   private final long id;
   final long application;
-  final Capabilities abilities;
+  final Capabilities capabilities;
   final byte[] ucx;
 
-  PeerAddress(long id, long application, Capabilities abilities, byte[] ucx) {
+  PeerAddress(long id, long application, Capabilities capabilities, byte[] ucx) {
     this.id = id;
     this.application = application;
-    this.abilities = abilities;
+    this.capabilities = capabilities;
     this.ucx = ucx;
   }
 
@@ -43,13 +43,13 @@ public final class PeerAddress {
         ByteBuffer.allocate(HEADER_BYTES + ucx.length)
             .putLong(id)
             .putLong(application)
-            .putLong(abilities.host())
-            .put(abilities.flags())
+            .putLong(capabilities.host())
+            .put(capabilities.flags())
             .put(ucx)
             .array());
   }
 
-  /** A random number, which tells this worker from any successor. */
+  /** Returns a random id, which distinguishes this worker from a later one at the same address. */
   public long id() {
     return id;
   }

@@ -14,11 +14,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A registered page of each kind of memory that gets may involve. Peers get from them, and this
- * worker's own probes land in them, so their contents mean nothing.
+ * One registered page for each kind of memory that gets may use. They are the source of peers'
+ * probes and the target of this worker's, so their contents are meaningless.
  */
 final class ProbePages {
-  /** Large enough that UCX takes the path that it takes for blocks. */
+  /** A probe is this large so that UCX picks the same protocol as for blocks. */
   static final int BYTES = 64 << 10;
 
   private final Map<MemoryKind, Slab> pages = new EnumMap<>(MemoryKind.class);
@@ -43,10 +43,14 @@ final class ProbePages {
     return pages.get(kind);
   }
 
-  /** An order whose bytes land in these pages. */
-  TransferRequest asTargets(TransferRequest like) {
+  /** Returns a request whose targets are these pages, with the other request's timeout. */
+  TransferRequest asTargets(TransferRequest original) {
     return new TransferRequest(
-        new byte[0], targets(MemoryKind.HOST), targets(MemoryKind.DEVICE), false, like.timeout());
+        new byte[0],
+        targets(MemoryKind.HOST),
+        targets(MemoryKind.DEVICE),
+        false,
+        original.timeout());
   }
 
   private List<Target> targets(MemoryKind kind) {
@@ -55,11 +59,11 @@ final class ProbePages {
   }
 
   boolean confirms(Route route, ProbeResult seen) {
-    return new Route(hardware.ucxKind(route.source()), hardware.ucxKind(route.landing()))
+    return new Route(hardware.ucxKind(route.source()), hardware.ucxKind(route.destination()))
         .isConfirmedBy(seen);
   }
 
-  /** Only once the worker is gone. */
+  /** Frees the pages. The worker must have been closed. */
   void free() {
     pages.values().forEach(page -> page.backend().free(page.address()));
     pages.clear();

@@ -4,30 +4,30 @@ import dev.faro.memory.Extent;
 import dev.faro.memory.Slab;
 import java.util.List;
 
-/** The owner's side of a pull. */
+/** The server's side of a transfer: it turns a request into ranges of registered memory. */
 public interface RequestHandler {
-  /** More in one offer would not fit in a message. */
+  /** The most ranges in one response. More would not fit in a message. */
   int MAX_RANGES = 16_384;
 
-  /** Called on the worker's thread, so it must not block. It answers once, from any thread. */
+  /** Runs on the worker's thread, so it must not block. It must respond once, from any thread. */
   void serve(byte[] request, Responder responder);
 
-  /** Bytes that the asker is to get. */
+  /** A range of an extent for the client to get. */
   record Range(Extent extent, long offset, int length) {}
 
-  /** The way back to one asker. */
+  /** Sends the response to one request. */
   interface Responder {
-    /** The same for all requests of one peer. */
+    /** Returns the client's id, which is the same for all requests of one peer. */
     long asker();
 
-    /** Whether the asker can get from this slab at full speed. If not, stage its bytes. */
+    /** Returns whether the client can get from this slab at full speed. If not, stage the bytes. */
     boolean reaches(Slab slab);
 
     /**
-     * Sends the reply, and the locations of the ranges, which arrive back to back.
+     * Sends the reply and the locations of the ranges, which the client receives back to back.
      *
-     * @param release runs once, when the asker has the bytes, is gone, or has had its time; never
-     *     if the worker has ended
+     * @param release runs once, when the client has the bytes, disconnects or lets its lease
+     *     expire; it never runs if the worker has stopped
      */
     void offer(byte[] reply, List<Range> ranges, Runnable release);
 

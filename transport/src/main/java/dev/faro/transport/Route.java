@@ -6,39 +6,39 @@ import dev.faro.transport.ucx.ProbeResult;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A get from one kind of the owner's memory into the asker's host or device memory. */
-record Route(MemoryKind source, MemoryKind landing) {
+/** A get from one kind of the server's memory into the client's host or device memory. */
+record Route(MemoryKind source, MemoryKind destination) {
   static final Route HOST = new Route(MemoryKind.HOST, MemoryKind.HOST);
 
   /**
-   * Picks the route for bytes in one kind of memory, or returns null if the owner must stage them
-   * in host memory. Any route that it leaves out UCX would emulate, at under 1 GB/s.
+   * Picks the route for bytes in one kind of memory, or returns null if the server must stage them
+   * in host memory. UCX would emulate any other route, at under 1 GB/s.
    *
-   * @param landings the kinds of memory that the asker has room in
+   * @param destinations the kinds of memory in which the client has targets
    */
   static @Nullable Route choose(
-      MemoryKind source, Capabilities owner, Capabilities asker, Set<MemoryKind> landings) {
-    boolean sameHost = owner.host() == asker.host();
-    boolean byCard =
+      MemoryKind source, Capabilities server, Capabilities client, Set<MemoryKind> destinations) {
+    boolean sameHost = server.host() == client.host();
+    boolean byRdma =
         !sameHost
-            && owner.rdma()
-            && asker.rdma()
+            && server.rdma()
+            && client.rdma()
             && switch (source) {
               case HOST -> false;
-              case DEVICE -> owner.gpuDirect();
-              case MANAGED -> owner.onDemandPaging();
+              case DEVICE -> server.gpuDirect();
+              case MANAGED -> server.onDemandPaging();
             };
-    boolean byIpc = sameHost && source == MemoryKind.DEVICE && owner.gpu() && asker.gpu();
-    if (landings.contains(MemoryKind.DEVICE) && (byIpc || (byCard && asker.gpuDirect()))) {
+    boolean byIpc = sameHost && source == MemoryKind.DEVICE && server.gpu() && client.gpu();
+    if (destinations.contains(MemoryKind.DEVICE) && (byIpc || (byRdma && client.gpuDirect()))) {
       return new Route(source, MemoryKind.DEVICE);
     }
-    if (landings.contains(MemoryKind.HOST) && (byCard || source == MemoryKind.HOST)) {
+    if (destinations.contains(MemoryKind.HOST) && (byRdma || source == MemoryKind.HOST)) {
       return new Route(source, MemoryKind.HOST);
     }
     return null;
   }
 
-  /** Whether the link that a probe was seen to take bears the choice out. */
+  /** Returns whether the probe shows that this route works without emulation, if it needs to. */
   boolean isConfirmedBy(ProbeResult seen) {
     return equals(HOST)
         || (!seen.emulated() && (seen.link() == Link.RDMA || seen.link() == Link.CUDA_IPC));

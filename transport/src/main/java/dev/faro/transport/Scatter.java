@@ -8,33 +8,33 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** Divides an offer into gets that each go from one stretch to one target. */
+/** Splits a response into gets, each from one remote range to one target. */
 final class Scatter {
-  /** {@code offset} counts through all that was offered. */
+  /** One get. {@code offset} is its position in the concatenation of all ranges. */
   record Step(RemoteSlab slab, long remoteAddress, long offset, Target target, Route route) {}
 
   private Scatter() {}
 
-  /** Throws for an offer that the order has no place for. */
+  /** Returns the gets, or throws if the response does not fit the request's targets. */
   static List<Step> plan(
-      Message.MetadataResponse offer, TransferRequest order, Map<MemoryKind, Route> routes)
+      Message.MetadataResponse response, TransferRequest request, Map<MemoryKind, Route> routes)
       throws ProtocolException {
     List<Step> steps = new ArrayList<>();
-    Walk host = new Walk(order.host());
-    Walk device = new Walk(order.device());
+    TargetCursor host = new TargetCursor(request.host());
+    TargetCursor device = new TargetCursor(request.device());
     long offset = 0;
-    for (Message.RemoteRange stretch : offer.stretches()) {
-      RemoteSlab slab = offer.slabs().get(stretch.slabIndex());
+    for (Message.RemoteRange range : response.ranges()) {
+      RemoteSlab slab = response.slabs().get(range.slabIndex());
       Route route = routes.get(slab.kind());
       if (route == null) {
         throw new ProtocolException(
-            "it offered " + slab.kind() + " memory, which was not asked for");
+            "the peer served " + slab.kind() + " memory, which was not requested");
       }
-      for (long done = 0; done < stretch.length(); ) {
+      for (long done = 0; done < range.length(); ) {
         Target target =
-            (route.landing() == MemoryKind.HOST ? host : device)
-                .at(offset, stretch.length() - done);
-        steps.add(new Step(slab, slab.address() + stretch.offset() + done, offset, target, route));
+            (route.destination() == MemoryKind.HOST ? host : device)
+                .at(offset, range.length() - done);
+        steps.add(new Step(slab, slab.address() + range.offset() + done, offset, target, route));
         done += target.length();
         offset += target.length();
       }
@@ -42,16 +42,16 @@ final class Scatter {
     return steps;
   }
 
-  private static final class Walk {
+  private static final class TargetCursor {
     private final List<Target> targets;
     private int index;
     private long start;
 
-    Walk(List<Target> targets) {
+    TargetCursor(List<Target> targets) {
       this.targets = targets;
     }
 
-    /** Returns up to so many bytes of one target. Offsets must not decrease. */
+    /** Returns at most {@code bytes} of the target at this offset. Offsets must not decrease. */
     Target at(long offset, long bytes) throws ProtocolException {
       for (; index < targets.size(); start += targets.get(index++).length()) {
         Target target = targets.get(index);
@@ -60,7 +60,7 @@ final class Scatter {
         }
       }
       throw new ProtocolException(
-          "it offered " + (offset + bytes) + " bytes for a buffer of " + start);
+          "the peer served " + (offset + bytes) + " bytes for a buffer of " + start);
     }
   }
 }

@@ -20,7 +20,7 @@ import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the worker, and finds out what it can do. It runs on the worker's thread. */
+/** Creates the worker and determines its capabilities. It runs on the worker's thread. */
 final class Startup {
   private final HardwareProvider hardware = HardwareProvider.load();
   final UcxWorker worker;
@@ -28,14 +28,12 @@ final class Startup {
   final PeerAddress address;
   final @Nullable NicMemory nic;
 
-  /**
-   * What was asked for and cannot be had, each with cause and cure, in words that follow "Faro".
-   */
+  /** See {@link Transport#problems}. */
   final List<String> problems = new ArrayList<>();
 
   Startup(UcxLibrary library, Options options, Topology topology) throws IOException {
     CudaDriver gpu = options.gpu();
-    Optional<String> misfit = gpu == null ? Optional.empty() : library.misfitWith(gpu.version());
+    Optional<String> mismatch = gpu == null ? Optional.empty() : library.misfitWith(gpu.version());
     List<RdmaCard> cards = List.of();
     List<String> devices = new ArrayList<>();
     if (options.address() != null) {
@@ -44,7 +42,7 @@ final class Startup {
       devices.addAll(topology.portsOf(cards));
     }
     boolean loadsCuda =
-        gpu != null && misfit.isEmpty() && hardware.ucxGpuModules().contains("cuda");
+        gpu != null && mismatch.isEmpty() && hardware.ucxGpuModules().contains("cuda");
     Map<String, String> config =
         UcxConfig.of(
             devices, options.ports(), loadsCuda, topology.seesOtherNetworks(), System.getenv());
@@ -56,36 +54,36 @@ final class Startup {
       worker.drainAndFree();
       throw e;
     }
-    boolean takesDevice = gpu != null && addGpuPage(gpu, MemoryKind.DEVICE, misfit);
+    boolean registersDevice = gpu != null && addGpuPage(gpu, MemoryKind.DEVICE, mismatch);
     boolean pagesOnDemand =
         gpu != null
-            && takesDevice
+            && registersDevice
             && options.managed()
             && cards.stream().anyMatch(card -> card.provider().equals("mlx5"))
-            && addGpuPage(gpu, MemoryKind.MANAGED, misfit);
+            && addGpuPage(gpu, MemoryKind.MANAGED, mismatch);
     boolean rdma = !cards.isEmpty();
-    Capabilities abilities =
+    Capabilities capabilities =
         new Capabilities(
             topology.hostId(devices.isEmpty()),
             !devices.isEmpty(),
-            takesDevice,
+            registersDevice,
             rdma,
-            rdma && takesDevice && topology.letsCardsReachGpus(),
+            rdma && registersDevice && topology.supportsGpuDirect(),
             pagesOnDemand);
     long application =
         UUID.nameUUIDFromBytes(options.application().getBytes(UTF_8)).getMostSignificantBits();
     address =
-        new PeerAddress(new SecureRandom().nextLong(), application, abilities, worker.address());
+        new PeerAddress(new SecureRandom().nextLong(), application, capabilities, worker.address());
     nic =
         options.nicBytes() == 0
             ? null
             : openNic(options.nicBytes(), rdma && library.atLeast(1, 16));
   }
 
-  private boolean addGpuPage(CudaDriver gpu, MemoryKind kind, Optional<String> misfit) {
+  private boolean addGpuPage(CudaDriver gpu, MemoryKind kind, Optional<String> mismatch) {
     try {
-      if (misfit.isPresent() || !worker.supports(kind)) {
-        throw new MemoryException(misfit.orElse("this UCX has no CUDA module that loads"));
+      if (mismatch.isPresent() || !worker.supports(kind)) {
+        throw new MemoryException(mismatch.orElse("this UCX has no CUDA module that loads"));
       }
       pages.add(new GpuMemory(gpu, kind), worker);
       return true;

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What sysfs says of a host's RDMA cards and their way to a GPU.
+ * Reads a host's RDMA cards, and their PCI distance from a GPU, from sysfs.
  *
  * @param root the directory that holds {@code sys} and {@code proc}
  */
@@ -29,7 +29,9 @@ public record Topology(Path root) {
     return !first.isEmpty() && !first.equals(networkOf("self"));
   }
 
-  /** Unlike the link under {@code ns}, this file is open to every user. */
+  /**
+   * Identifies a network namespace by {@code net/dev}, which unlike {@code ns} any user can read.
+   */
   private String networkOf(String process) {
     try {
       return Files.getAttribute(
@@ -40,7 +42,7 @@ public record Topology(Path root) {
     }
   }
 
-  /** The same in all containers of one host, or in those that share their network too. */
+  /** Returns an id shared by a host's containers, or by those in one network namespace. */
   long hostId(boolean perNetwork) {
     String boot = read(root.resolve("proc/sys/kernel/random/boot_id"));
     return UUID.nameUUIDFromBytes((boot + (perNetwork ? networkOf("self") : "")).getBytes(UTF_8))
@@ -51,7 +53,7 @@ public record Topology(Path root) {
     return RdmaCard.listIn(cards());
   }
 
-  /** The cards to use: those that are up, and of them the nearest to the GPU if there is one. */
+  /** Returns the active cards, or with a GPU only those that are nearest to it. */
   public List<RdmaCard> cardsFor(@Nullable String gpuPciAddress) {
     List<RdmaCard> cards = allCards().stream().filter(RdmaCard::active).toList();
     if (gpuPciAddress == null) {
@@ -64,7 +66,7 @@ public record Topology(Path root) {
     return cards.stream().filter(card -> nearness(gpu, card) == best).toList();
   }
 
-  /** More for each bridge that the two share, and between root complexes for the same NUMA node. */
+  /** Scores two for each PCI bridge that GPU and card share, and one for the same NUMA node. */
   private int nearness(Path gpu, RdmaCard card) {
     Path device = real(cards().resolve(card.name()).resolve("device"));
     int shared = 0;
@@ -76,7 +78,7 @@ public record Topology(Path root) {
         + (read(gpu.resolve("numa_node")).equals(read(device.resolve("numa_node"))) ? 1 : 0);
   }
 
-  /** As UCX names them, such as {@code mlx5_0:1}. */
+  /** Returns the cards' ports as UCX names them, such as {@code mlx5_0:1}. */
   List<String> portsOf(List<RdmaCard> cards) {
     List<String> ports = new ArrayList<>();
     for (RdmaCard card : cards) {
@@ -86,8 +88,8 @@ public record Topology(Path root) {
     return ports;
   }
 
-  /** Through the peer-memory module, or through dma-buf, which only the open driver offers. */
-  public boolean letsCardsReachGpus() {
+  /** GPUDirect RDMA needs the peer-memory module, or dma-buf, which only the open driver has. */
+  public boolean supportsGpuDirect() {
     return Stream.of(
                 "sys/module/nvidia_peermem",
                 "sys/module/nv_peer_mem",

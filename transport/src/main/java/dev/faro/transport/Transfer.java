@@ -6,27 +6,27 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** One order and the gets that follow from it. Only the worker's thread may touch its state. */
+/** The state of one request and its gets. Only the worker's thread may access it. */
 final class Transfer {
-  final TransferRequest order;
+  final TransferRequest request;
   final long deadlineNanos;
 
   /** Completes only when UCX no longer writes to the targets. */
   final CompletableFuture<TransferResult> result = new CompletableFuture<>();
 
-  /** For each kind of the owner's memory that may be offered. */
+  /** The route for each kind of memory that the server may serve from. */
   final Map<MemoryKind, Route> routes = new EnumMap<>(MemoryKind.class);
 
-  /** Whether it is out on its one route's probe, and has yet to make its own request. */
+  /** Whether it is probing a route, and has not yet sent its own request. */
   boolean probing;
 
-  int getsOut;
+  int pendingGets;
 
-  /** What the gets bring, from the offer on. */
-  @Nullable TransferResult pulled;
+  /** Set when the response arrives, and delivered when all gets have ended. */
+  @Nullable TransferResult pendingResult;
 
-  Transfer(TransferRequest order) {
-    this.order = order;
-    this.deadlineNanos = System.nanoTime() + order.timeout().toNanos();
+  Transfer(TransferRequest request) {
+    this.request = request;
+    this.deadlineNanos = System.nanoTime() + request.timeout().toNanos();
   }
 }

@@ -19,25 +19,25 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This worker's pulls from one peer. Only the worker's thread may call it.
+ * Runs this worker's transfers from one peer. Only the worker's thread may call it.
  *
  * <ul>
  *   <li>No get is made before the peer has answered under its own id. UCX does not check an
- *       emulated get, so a stale address could crash whoever has the peer's port now.
- *   <li>A route's first use is a get of the peer's probe page, to see what it travels over. Other
- *       pulls wait for that. A GPU route whose probe fails or is emulated is not used.
- *   <li>A pull with gets out fails only once they have all ended.
+ *       emulated get, so a stale address could crash the process that has the peer's port now.
+ *   <li>A route's first use is a get of the peer's probe page, to see which transport it takes.
+ *       Other transfers wait for that. A GPU route whose probe fails or is emulated is not used.
+ *   <li>A transfer with gets in flight fails only once they have all ended.
  * </ul>
  */
 final class TransferClient {
-  /** Shared, so that a late answer on a failed connection cannot match a pull on its successor. */
+  /** Ids are global, so that a late response cannot match a transfer on a newer connection. */
   private static final AtomicLong IDS = new AtomicLong();
 
   private final Peer peer;
   private final Capabilities self;
   private final byte[] selfAddress;
   private final ProbePages pages;
-  private final Map<Long, Transfer> asked = new HashMap<>();
+  private final Map<Long, Transfer> active = new HashMap<>();
   private final Queue<Transfer> waiting = new ArrayDeque<>();
   private final Map<Route, ProbeResult> links = new HashMap<>();
   private boolean probing;
@@ -45,7 +45,7 @@ final class TransferClient {
 
   TransferClient(Peer peer, PeerAddress self, ProbePages pages) {
     this.peer = peer;
-    this.self = self.abilities;
+    this.self = self.capabilities;
     this.selfAddress = self.toBytes();
     this.pages = pages;
   }
@@ -59,8 +59,8 @@ final class TransferClient {
       chooseRoutes(transfer);
       probing = transfer.probing;
       long id = IDS.incrementAndGet();
-      asked.put(id, transfer);
-      byte[] request = probing ? new byte[0] : transfer.order.request();
+      active.put(id, transfer);
+      byte[] request = probing ? new byte[0] : transfer.request.request();
       boolean overRdma = linkOf(Route.HOST) == Link.RDMA;
       peer.send(
           id,
@@ -69,13 +69,13 @@ final class TransferClient {
     }
   }
 
-  /** Gives the pull its confirmed routes, or else the first that has yet to be probed. */
+  /** Gives the transfer its confirmed routes, or else makes it probe the first untried route. */
   private void chooseRoutes(Transfer transfer) {
     transfer.routes.clear();
-    transfer.pulled = null;
-    Set<MemoryKind> landings = transfer.order.landings();
+    transfer.pendingResult = null;
+    Set<MemoryKind> destinations = transfer.request.destinations();
     for (MemoryKind source : MemoryKind.values()) {
-      Route route = Route.choose(source, peer.address.abilities, self, landings);
+      Route route = Route.choose(source, peer.address.capabilities, self, destinations);
       if (route == null) {
         continue;
       }
@@ -96,36 +96,36 @@ final class TransferClient {
     return links.getOrDefault(route, ProbeResult.NOTHING).link();
   }
 
-  void onOffer(long id, Message.MetadataResponse offer) {
-    Transfer transfer = asked.get(id);
+  void onResponse(long id, Message.MetadataResponse response) {
+    Transfer transfer = active.get(id);
     if (transfer == null) {
       peer.send(id, new Message.Release(false));
       return;
     }
     List<Scatter.Step> steps;
     try {
-      if (transfer.pulled != null) {
-        throw new ProtocolException("it answered twice");
+      if (transfer.pendingResult != null) {
+        throw new ProtocolException("the peer answered twice");
       }
-      var request = transfer.probing ? pages.asTargets(transfer.order) : transfer.order;
-      steps = Scatter.plan(offer, request, transfer.routes);
-      for (Message.RemoteSlab slab : offer.slabs()) {
-        peer.endpoint.learnKey(slab.id(), slab.remoteKey());
+      var targets = transfer.probing ? pages.asTargets(transfer.request) : transfer.request;
+      steps = Scatter.plan(response, targets, transfer.routes);
+      for (Message.RemoteSlab slab : response.slabs()) {
+        peer.endpoint.unpackKey(slab.id(), slab.remoteKey());
       }
     } catch (IOException e) {
       onError(transfer, String.valueOf(e.getMessage()));
-      if (failure == null && transfer.getsOut == 0) {
+      if (failure == null && transfer.pendingGets == 0) {
         finish(id, transfer);
       }
       return;
     }
     List<TransferResult.Get> gets = new ArrayList<>(steps.size());
-    transfer.pulled = new TransferResult(offer.reply(), gets);
-    transfer.getsOut = steps.size();
+    transfer.pendingResult = new TransferResult(response.reply(), gets);
+    transfer.pendingGets = steps.size();
     for (Scatter.Step step : steps) {
       Target target = step.target();
       Link link = linkOf(step.route());
-      boolean onDevice = step.route().landing() != MemoryKind.HOST;
+      boolean onDevice = step.route().destination() != MemoryKind.HOST;
       gets.add(new TransferResult.Get(step.offset(), (int) target.length(), onDevice, link));
       peer.endpoint.get(
           step.slab().id(),
@@ -143,12 +143,12 @@ final class TransferClient {
     if (error != null) {
       onError(transfer, "a get failed: " + error);
     }
-    if (--transfer.getsOut == 0) {
+    if (--transfer.pendingGets == 0) {
       finish(id, transfer);
     }
   }
 
-  /** Containers on one host may not see each other's GPU, and can still exchange staged bytes. */
+  /** A failed GPU probe only disables its route: containers may not see each other's GPU. */
   private void onError(Transfer transfer, String reason) {
     if (transfer.probing && !transfer.routes.containsValue(Route.HOST)) {
       transfer.routes.values().forEach(route -> links.put(route, ProbeResult.NOTHING));
@@ -161,7 +161,7 @@ final class TransferClient {
     if (failure != null) {
       transfer.result.completeExceptionally(new IOException(failure));
     } else if (transfer.probing) {
-      asked.remove(id);
+      active.remove(id);
       transfer.routes.values().forEach(route -> links.putIfAbsent(route, ProbeResult.NOTHING));
       transfer.probing = false;
       probing = false;
@@ -170,7 +170,8 @@ final class TransferClient {
       ready.forEach(this::start);
     } else {
       boolean confirm =
-          transfer.order.confirmed() && !Objects.requireNonNull(transfer.pulled).gets().isEmpty();
+          transfer.request.confirmed()
+              && !Objects.requireNonNull(transfer.pendingResult).gets().isEmpty();
       peer.send(id, new Message.Release(confirm));
       if (!confirm) {
         onReleased(id, true);
@@ -179,43 +180,43 @@ final class TransferClient {
   }
 
   void onReleased(long id, boolean wasLive) {
-    Transfer transfer = asked.get(id);
-    if (transfer != null && transfer.pulled != null && transfer.getsOut == 0) {
-      asked.remove(id);
+    Transfer transfer = active.get(id);
+    if (transfer != null && transfer.pendingResult != null && transfer.pendingGets == 0) {
+      active.remove(id);
       if (wasLive) {
-        transfer.result.complete(transfer.pulled);
+        transfer.result.complete(transfer.pendingResult);
       } else {
-        transfer.result.completeExceptionally(new IOException("its lease ran out during the gets"));
+        transfer.result.completeExceptionally(new IOException("the lease expired during the gets"));
       }
     }
   }
 
   void onRefusal(long id, String reason) {
-    Transfer transfer = asked.get(id);
-    if (transfer != null && (transfer.probing || transfer.getsOut > 0)) {
-      peer.fail("it refused: " + reason);
+    Transfer transfer = active.get(id);
+    if (transfer != null && (transfer.probing || transfer.pendingGets > 0)) {
+      peer.fail("the peer refused: " + reason);
     } else if (transfer != null) {
-      asked.remove(id);
-      transfer.result.completeExceptionally(new IOException("it refused: " + reason));
+      active.remove(id);
+      transfer.result.completeExceptionally(new IOException("the peer refused: " + reason));
     }
   }
 
   boolean isIdle() {
-    return asked.isEmpty();
+    return active.isEmpty();
   }
 
   boolean isOverdue(long nowNanos) {
-    return Stream.concat(asked.values().stream(), waiting.stream())
+    return Stream.concat(active.values().stream(), waiting.stream())
         .anyMatch(transfer -> nowNanos - transfer.deadlineNanos > 0);
   }
 
   void fail(String reason) {
     failure = reason;
     List<Transfer> idle =
-        Stream.concat(asked.values().stream(), waiting.stream())
-            .filter(transfer -> transfer.getsOut == 0)
+        Stream.concat(active.values().stream(), waiting.stream())
+            .filter(transfer -> transfer.pendingGets == 0)
             .toList();
-    asked.clear();
+    active.clear();
     waiting.clear();
     idle.forEach(transfer -> transfer.result.completeExceptionally(new IOException(reason)));
   }

@@ -8,18 +8,18 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * What to ask a peer's {@link RequestHandler} for, and where to put what it offers. The offered
- * bytes count as one sequence, and so does each list of targets. A byte goes to its own offset in
- * the device targets if its route leads there, and else in the host targets. Either list may be
- * empty.
+ * A request for a peer's {@link RequestHandler}, and the memory that receives the result. The
+ * served ranges count as one sequence of bytes, and so does each list of targets. Each byte goes to
+ * its own offset in the device targets if its route ends on the GPU, and otherwise in the host
+ * targets. Either list may be empty.
  *
- * @param confirmed whether the owner must confirm, after the gets, that its lease had not run out;
- *     without that, only a checksum can tell that the bytes were not reused meanwhile
+ * @param confirmed whether the server must confirm, after the gets, that the lease had not expired;
+ *     without that, only a checksum can show that the memory was not reused meanwhile
  */
-@SuppressWarnings("ArrayRecordComponent") // Passed on once, and never compared.
+@SuppressWarnings("ArrayRecordComponent") // Requests are never compared.
 public record TransferRequest(
     byte[] request, List<Target> host, List<Target> device, boolean confirmed, Duration timeout) {
-  Set<MemoryKind> landings() {
+  Set<MemoryKind> destinations() {
     Set<MemoryKind> kinds = EnumSet.of(MemoryKind.HOST, MemoryKind.DEVICE);
     kinds.removeIf(kind -> (kind == MemoryKind.HOST ? host : device).isEmpty());
     return kinds;

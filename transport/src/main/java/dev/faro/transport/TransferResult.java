@@ -4,12 +4,12 @@ import dev.faro.transport.ucx.Link;
 import java.util.List;
 
 /**
- * What a pull brought.
+ * The result of a finished transfer.
  *
- * @param reply the server's own words
- * @param gets in order and back to back
+ * @param reply the bytes that the {@link RequestHandler} sent with its response
+ * @param gets the gets in order of offset, with no gaps between them
  */
-@SuppressWarnings("ArrayRecordComponent") // Passed on once, and never compared.
+@SuppressWarnings("ArrayRecordComponent") // Results are never compared.
 public record TransferResult(byte[] reply, List<Get> gets) {
   /** A finished get. Its bytes are at the offset in the host targets, or in the device targets. */
   public record Get(long offset, int length, boolean onDevice, Link link) {}

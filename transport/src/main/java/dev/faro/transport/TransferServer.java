@@ -14,8 +14,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Answers peers' asks with locations in this worker's memory. Only the worker's thread may call it.
- * Its responders take calls from any thread, and queue them to the worker.
+ * Answers peers' requests with locations in this worker's memory. Only the worker's thread may call
+ * it. Its responders take calls from any thread, and queue them to the worker.
  */
 final class TransferServer {
   private final UcxWorker worker;
@@ -23,7 +23,7 @@ final class TransferServer {
   private final @Nullable NicMemory nic;
   private final long leaseNanos;
   private final Runnable onLease;
-  private RequestHandler server = (request, responder) -> responder.refuse("it serves nothing");
+  private RequestHandler handler = (request, responder) -> responder.refuse("no handler is set");
 
   TransferServer(
       UcxWorker worker,
@@ -38,31 +38,31 @@ final class TransferServer {
     this.onLease = onLease;
   }
 
-  void serve(RequestHandler server) {
-    this.server = server;
+  void serve(RequestHandler handler) {
+    this.handler = handler;
   }
 
-  void answer(Peer peer, long transfer, Message.MetadataRequest ask) {
-    if (ask.probe()) {
-      Offer offer = new Offer();
-      for (MemoryKind kind : ask.kinds()) {
+  void handleRequest(Peer peer, long transfer, Message.MetadataRequest request) {
+    if (request.probe()) {
+      ResponseBuilder response = new ResponseBuilder();
+      for (MemoryKind kind : request.kinds()) {
         Slab page = pages.of(kind);
         if (page != null) {
-          offer.add(page, 0, ProbePages.BYTES);
+          response.add(page, 0, ProbePages.BYTES);
         }
       }
-      peer.send(transfer, offer.with(new byte[0]));
-    } else if (peer.admitAsk()) {
-      server.serve(ask.request(), new Responder(peer, transfer, ask));
+      peer.send(transfer, response.build(new byte[0]));
+    } else if (peer.admitRequest()) {
+      handler.serve(request.request(), new Responder(peer, transfer, request));
     } else {
       String reason = "one peer may have %d requests open; lower spark.reducer.maxSizeInFlight";
-      peer.send(transfer, new Message.Refusal(reason.formatted(Peer.MAX_OPEN_ASKS)));
+      peer.send(transfer, new Message.Refusal(reason.formatted(Peer.MAX_OPEN_REQUESTS)));
     }
   }
 
-  private final class Offer {
+  private final class ResponseBuilder {
     private final List<Message.RemoteSlab> slabs = new ArrayList<>();
-    private final List<Message.RemoteRange> stretches = new ArrayList<>();
+    private final List<Message.RemoteRange> ranges = new ArrayList<>();
     private final Map<Slab, Integer> indexes = new HashMap<>();
 
     void add(RequestHandler.Range range) {
@@ -75,28 +75,33 @@ final class TransferServer {
     void add(Slab slab, long offset, int length) {
       int index = indexes.computeIfAbsent(slab, first -> slabs.size());
       if (index == slabs.size()) {
-        Registration known = Objects.requireNonNull(worker.registration(slab), "unregistered slab");
+        Registration registration =
+            Objects.requireNonNull(worker.registration(slab), "unregistered slab");
         slabs.add(
             new Message.RemoteSlab(
-                known.id(), slab.kind(), slab.address(), slab.length(), known.remoteKey()));
+                registration.id(),
+                slab.kind(),
+                slab.address(),
+                slab.length(),
+                registration.remoteKey()));
       }
-      stretches.add(new Message.RemoteRange(index, offset, length));
+      ranges.add(new Message.RemoteRange(index, offset, length));
     }
 
-    Message.MetadataResponse with(byte[] reply) {
-      return new Message.MetadataResponse(reply, slabs, stretches);
+    Message.MetadataResponse build(byte[] reply) {
+      return new Message.MetadataResponse(reply, slabs, ranges);
     }
   }
 
   private final class Responder implements RequestHandler.Responder {
     private final Peer peer;
     private final long transfer;
-    private final Message.MetadataRequest ask;
+    private final Message.MetadataRequest request;
 
-    Responder(Peer peer, long transfer, Message.MetadataRequest ask) {
+    Responder(Peer peer, long transfer, Message.MetadataRequest request) {
       this.peer = peer;
       this.transfer = transfer;
-      this.ask = ask;
+      this.request = request;
     }
 
     @Override
@@ -106,43 +111,45 @@ final class TransferServer {
 
     @Override
     public boolean reaches(Slab slab) {
-      return ask.kinds().contains(slab.kind()) && worker.registration(slab) != null;
+      return request.kinds().contains(slab.kind()) && worker.registration(slab) != null;
     }
 
     @Override
     public void offer(byte[] reply, List<RequestHandler.Range> ranges, Runnable release) {
       worker.execute(
           () -> {
-            if (nic == null || ranges.size() != 1 || !nic.suits(ranges.get(0), ask.overRdma())) {
-              offerInPlace(reply, ranges, release);
+            if (nic == null
+                || ranges.size() != 1
+                || !nic.accepts(ranges.get(0), request.overRdma())) {
+              respondInPlace(reply, ranges, release);
               return;
             }
             nic.copy(
                 ranges.get(0),
-                (copy, giveBack) -> {
+                (copy, freeSlot) -> {
                   release.run();
-                  lend(
+                  respond(
                       new Message.MetadataResponse(reply, List.of(nic.slab()), List.of(copy)),
-                      giveBack);
+                      freeSlot);
                 },
-                () -> offerInPlace(reply, ranges, release));
+                () -> respondInPlace(reply, ranges, release));
           });
     }
 
-    private void offerInPlace(byte[] reply, List<RequestHandler.Range> ranges, Runnable release) {
-      Offer offer = new Offer();
+    private void respondInPlace(byte[] reply, List<RequestHandler.Range> ranges, Runnable release) {
+      ResponseBuilder response = new ResponseBuilder();
       try {
-        ranges.forEach(offer::add);
+        ranges.forEach(response::add);
       } catch (RuntimeException e) {
         release.run();
-        peer.refuse(transfer, "it cannot offer its blocks: " + e);
+        peer.refuse(transfer, "its blocks cannot be served: " + e);
         return;
       }
-      lend(offer.with(reply), release);
+      respond(response.build(reply), release);
     }
 
-    private void lend(Message.MetadataResponse offer, Runnable release) {
-      peer.offer(transfer, offer, release, System.nanoTime() + leaseNanos);
+    private void respond(Message.MetadataResponse response, Runnable release) {
+      peer.respond(transfer, response, release, System.nanoTime() + leaseNanos);
       onLease.run();
     }
 

@@ -16,9 +16,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
 /**
- * This process's UCX worker, as other threads see it. Any thread may call.
+ * The thread-safe interface to this process's UCX worker.
  *
- * <p>Close it before the pools whose slabs it registered, and those only if it {@link
+ * <p>Close it before the pools whose slabs it registered, and close those only if it {@link
  * #hasReleasedMemory}.
  */
 public final class Transport implements AutoCloseable {
@@ -28,14 +28,14 @@ public final class Transport implements AutoCloseable {
   private final Thread thread;
   private final UcxWorker worker;
   private final Startup startup;
-  private final MessageDispatcher switchboard;
-  private volatile boolean letGo;
+  private final MessageDispatcher dispatcher;
+  private volatile boolean releasedMemory;
 
   private Transport(Startup startup, Options options) {
     this.thread = Thread.currentThread();
     this.worker = startup.worker;
     this.startup = startup;
-    this.switchboard =
+    this.dispatcher =
         new MessageDispatcher(
             worker, startup.address, startup.pages, startup.nic, options.leaseTime());
   }
@@ -87,7 +87,7 @@ public final class Transport implements AutoCloseable {
         options.gpu().inContext(body);
       }
     } catch (MemoryException | RuntimeException | Error e) {
-      // Spark would end the executor. Instead, pulls run out of time and take the second route.
+      // An uncaught error would end the executor. Transfers time out and fall back instead.
       if (!started.completeExceptionally(e)) {
         LOG.log(Level.ERROR, "Faro's UCX thread has ended; blocks will use Spark's transport", e);
       }
@@ -96,15 +96,15 @@ public final class Transport implements AutoCloseable {
 
   private void run() {
     try {
-      worker.run(switchboard::receive);
+      worker.run(dispatcher::receive);
     } finally {
-      switchboard.close();
+      dispatcher.close();
       if (startup.nic != null) {
         startup.nic.close();
       }
       if (worker.drainAndFree()) {
         startup.pages.free();
-        letGo = true;
+        releasedMemory = true;
       }
     }
   }
@@ -113,31 +113,29 @@ public final class Transport implements AutoCloseable {
     return startup.address;
   }
 
-  /**
-   * What was asked for and cannot be had, each with cause and cure, in words that follow "Faro".
-   */
+  /** Returns a warning for each requested feature that is missing, to be logged after "Faro ". */
   public List<String> problems() {
     return List.copyOf(startup.problems);
   }
 
   /** Whether GPU memory can be registered, and be the target of gets. */
   public boolean supportsGpu() {
-    return startup.address.abilities.gpu();
+    return startup.address.capabilities.gpu();
   }
 
   /** Whether gets from other hosts can take an RDMA card. */
   public boolean hasRdma() {
-    return startup.address.abilities.rdma();
+    return startup.address.capabilities.rdma();
   }
 
-  /** How much has been offered from the RDMA card's own memory. */
+  /** Returns how many bytes have been served from the RDMA card's own memory. */
   public long nicBytes() {
     return startup.nic == null ? 0 : startup.nic.copiedBytes.sum();
   }
 
-  /** False for another host, if either end keeps off the network. */
+  /** Returns false if the peer is on another host and either end uses no network. */
   public boolean reaches(PeerAddress peer) {
-    return startup.address.abilities.reaches(peer.abilities);
+    return startup.address.capabilities.reaches(peer.capabilities);
   }
 
   /** Makes a slab reachable, until this transport closes. */
@@ -145,30 +143,30 @@ public final class Transport implements AutoCloseable {
     worker.register(slab);
   }
 
-  /** Starts to answer peers. Call it before telling any of them the address. */
-  public void serve(RequestHandler server) {
-    worker.execute(() -> switchboard.lender.serve(server));
+  /** Starts serving requests. Call it before publishing this worker's address. */
+  public void serve(RequestHandler handler) {
+    worker.execute(() -> dispatcher.server.serve(handler));
   }
 
   /**
-   * Sends a request to the peer's {@link RequestHandler}, and gets what that offers. The targets
-   * must stay allocated until the result completes, which it does, with an {@link IOException} if
-   * need be, soon after the timeout.
+   * Sends a request to the peer's {@link RequestHandler}, and gets the ranges that it returns. The
+   * targets must stay allocated until the result completes. At the latest it fails with an {@link
+   * IOException} soon after the timeout.
    */
-  public CompletableFuture<TransferResult> transfer(PeerAddress peer, TransferRequest order) {
-    Transfer transfer = new Transfer(order);
-    if (!worker.offer(() -> switchboard.transfer(peer, transfer))) {
+  public CompletableFuture<TransferResult> transfer(PeerAddress peer, TransferRequest request) {
+    Transfer transfer = new Transfer(request);
+    if (!worker.tryExecute(() -> dispatcher.transfer(peer, transfer))) {
       transfer.result.completeExceptionally(new IOException("this executor's UCX has stopped"));
     }
     return transfer.result;
   }
 
-  /** After {@link #close}: whether UCX can no longer touch the slabs. */
+  /** Returns whether {@link #close} has finished, so that UCX can no longer touch the slabs. */
   public boolean hasReleasedMemory() {
-    return letGo;
+    return releasedMemory;
   }
 
-  /** Fails the pulls that are out, ends every lease, and lets go of all slabs. */
+  /** Fails the transfers in flight, ends every lease, and unregisters all slabs. */
   @Override
   public void close() {
     worker.stop();

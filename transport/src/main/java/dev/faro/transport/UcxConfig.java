@@ -23,7 +23,7 @@ final class UcxConfig {
       boolean seesOtherNetworks,
       Map<String, String> environment) {
     Map<String, String> config = new TreeMap<>();
-    // With peer error handling, UCX passes over shared memory and cma unless they claim these.
+    // With peer error handling, UCX skips shared memory and cma unless these are set.
     config.put("MM_ERROR_HANDLING", "y");
     config.put("CMA_MEMORY_INVALIDATE", "y");
     // Slabs are registered once, and the cache would need the CUDA runtime to map GPU memory.
@@ -32,11 +32,10 @@ final class UcxConfig {
     config.put("KEEPALIVE_INTERVAL", "3s");
     if (!networkDevices.isEmpty()) {
       config.put("NET_DEVICES", String.join(",", networkDevices));
-      // Else a host that drops packets blocks the worker, and so all peers, in connect() for
-      // minutes.
+      // A blocking connect() to a host that drops packets would stall the worker for minutes.
       config.put("TCP_CONN_NB", "y");
       if (Interfaces.isBridge(networkDevices.get(0))) {
-        // UCX passes over a bridge even when it is named.
+        // By default UCX skips a bridge, even one that NET_DEVICES names.
         config.put("TCP_BRIDGE_ENABLE", "y");
       }
       if (ports != null) {
@@ -50,10 +49,9 @@ final class UcxConfig {
       // The CUDA module initialises the driver, which takes seconds on some hosts.
       config.put("MODULES", "^cuda");
     }
-    // sysv connects within an IPC namespace, and then takes a peer in another PID namespace for
-    // dead
-    // (uct_ep_keepalive_init). posix checks both. Without it too, messages take TCP, and gets still
-    // take cma and CUDA IPC.
+    // sysv connects within an IPC namespace, but then takes a peer in another PID namespace for
+    // dead (uct_ep_keepalive_init). posix checks both namespaces. Without posix, messages use TCP,
+    // and gets still use cma and CUDA IPC.
     config.put("TLS", seesOtherNetworks ? "^posix,sysv" : "^sysv");
     config.keySet().removeIf(key -> environment.containsKey("UCX_" + key));
     if (gpu) {
@@ -62,7 +60,7 @@ final class UcxConfig {
       config.put("MEMTYPE_CACHE", "n");
     }
     if (networkDevices.isEmpty()) {
-      // No variable may open a port here.
+      // Without a network no port may open, so this overrides the user's UCX_TLS.
       config.put("TLS", gpu ? "self,posix,cma,cuda" : "self,posix,cma");
     }
     return config;

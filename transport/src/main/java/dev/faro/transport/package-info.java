@@ -1,2 +1,2 @@
-/** Internal. Pulls bytes from a peer's registered memory: one request, one offer, many gets. */
+/** Internal. Reads a peer's registered memory: one request, one response, and many gets. */
 package dev.faro.transport;

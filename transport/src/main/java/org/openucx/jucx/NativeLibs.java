@@ -16,7 +16,7 @@ import java.util.List;
 public final class NativeLibs implements Jucx.FarosLoader {
   private NativeLibs() {}
 
-  /** Called by jucx's classes as they initialize. Faro has loaded UCX by then; others may not. */
+  /** Called as jucx's classes initialize. Loads UCX, in case other code uses jucx before Faro. */
   public static void load() {
     try {
       UcxLibrary.load(LibraryChoice.AUTO, List.of(), true);

@@ -41,8 +41,8 @@ class MessageTest {
   }
 
   @Test
-  void theLayoutIsFixed() {
-    Message ask =
+  void hasFixedLayout() {
+    Message request =
         new Message(
             1,
             2,
@@ -54,17 +54,17 @@ class MessageTest {
                 new byte[] {9},
                 new byte[0]));
 
-    assertThat(HexFormat.of().formatHex(ask.encode()))
+    assertThat(HexFormat.of().formatHex(request.encode()))
         .startsWith("01%016x%016x%016x".formatted(1, 2, 3) + "000205" + "0000000109" + "00000000");
   }
 
   @Property(seed = "1", tries = 200)
-  void survivesTheWire(@ForAll("messages") Message message) throws ProtocolException {
+  void roundTrips(@ForAll("messages") Message message) throws ProtocolException {
     assertThat(Message.decode(message.encode())).usingRecursiveComparison().isEqualTo(message);
   }
 
   @Property(seed = "2", tries = 500)
-  void isRefusedWhenCutShort(@ForAll("messages") Message message, @ForAll @IntRange int cut) {
+  void rejectsTruncation(@ForAll("messages") Message message, @ForAll @IntRange int cut) {
     byte[] bytes = message.encode();
 
     assertThatThrownBy(() -> Message.decode(Arrays.copyOf(bytes, cut % bytes.length)))
@@ -72,17 +72,18 @@ class MessageTest {
   }
 
   @Property(seed = "3", tries = 3000)
-  void neverLocatesBytesOutsideASlab(
+  void rejectsRangesOutsideSlab(
       @ForAll("messages") Message message, @ForAll @IntRange int at, @ForAll byte value) {
     byte[] bytes = message.encode();
-    // With a right checksum, so that the checks behind it are reached.
+    // The checksum is recomputed, so that the decoder's other checks are reached.
     bytes = Arrays.copyOf(bytes, bytes.length - Integer.BYTES);
     bytes[at % bytes.length] = value;
     try {
-      if (Message.decode(CrcTrailer.add(bytes)).body() instanceof Message.MetadataResponse offer) {
-        for (Message.RemoteRange stretch : offer.stretches()) {
-          long length = offer.slabs().get(stretch.slabIndex()).length();
-          assertThat(stretch.offset()).isBetween(0L, length - stretch.length());
+      if (Message.decode(CrcTrailer.add(bytes)).body()
+          instanceof Message.MetadataResponse response) {
+        for (Message.RemoteRange range : response.ranges()) {
+          long length = response.slabs().get(range.slabIndex()).length();
+          assertThat(range.offset()).isBetween(0L, length - range.length());
         }
       }
     } catch (ProtocolException refused) {
@@ -91,8 +92,7 @@ class MessageTest {
   }
 
   @Property(seed = "17", tries = 500)
-  void aFlippedBitInAMessageOrAnAddressIsRefused(
-      @ForAll("messages") Message message, @ForAll @IntRange int bit) {
+  void rejectsFlippedBit(@ForAll("messages") Message message, @ForAll @IntRange int bit) {
     byte[] bytes = message.encode();
     byte[] address = new PeerAddress(1, 2, Capabilities.of(3, 4), new byte[40]).toBytes();
     bytes[bit / 8 % bytes.length] ^= (byte) (1 << bit % 8);
@@ -103,7 +103,7 @@ class MessageTest {
   }
 
   @Test
-  void anotherVersionIsRefusedInWords() {
+  void rejectsOtherVersion() {
     assertThatThrownBy(() -> Message.decode(CrcTrailer.add(new byte[] {Message.VERSION + 1})))
         .hasMessageContaining("the same jar");
   }

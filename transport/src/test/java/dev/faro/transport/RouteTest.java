@@ -25,11 +25,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class RouteTest {
   /**
-   * An end is its host's letter, then: g a GPU, r an RDMA card, d GPUDirect, p on-demand paging.
+   * A peer is its host's letter, then: g a GPU, r an RDMA card, d GPUDirect, p on-demand paging.
    */
   @ParameterizedTest
   @CsvSource({
-    // source, owner, asker, lands if there is room on the device, lands if there is none
+    // source, server, client, destination with device targets, destination without
     "HOST,    A,     A,    HOST,   HOST",
     "HOST,    Agrd,  Bgrd, HOST,   HOST",
     "DEVICE,  Ag,    Ag,   DEVICE, ",
@@ -46,18 +46,18 @@ class RouteTest {
     "MANAGED, Agrp,  Br,   HOST,   HOST",
     "MANAGED, Agrdp, Bgrd, DEVICE, HOST",
   })
-  void getsDirectlyOnlyWhereTheWayIsNative(
-      MemoryKind source, String owner, String asker, MemoryKind withDevice, MemoryKind without) {
+  void choosesOnlyNativeRoutes(
+      MemoryKind source, String server, String client, MemoryKind withDevice, MemoryKind without) {
     assertThat(
             Route.choose(
-                source, end(owner), end(asker), Set.of(MemoryKind.HOST, MemoryKind.DEVICE)))
+                source, peer(server), peer(client), Set.of(MemoryKind.HOST, MemoryKind.DEVICE)))
         .isEqualTo(withDevice == null ? null : new Route(source, withDevice));
-    assertThat(Route.choose(source, end(owner), end(asker), Set.of(MemoryKind.HOST)))
+    assertThat(Route.choose(source, peer(server), peer(client), Set.of(MemoryKind.HOST)))
         .isEqualTo(without == null ? null : new Route(source, without));
   }
 
   @Test
-  void aProbeThatWasEmulatedRulesAGpuRouteOut() {
+  void rejectsEmulatedGpuRoute() {
     Route device = new Route(MemoryKind.DEVICE, MemoryKind.DEVICE);
 
     assertThat(
@@ -70,65 +70,65 @@ class RouteTest {
   }
 
   @Property(seed = "13", tries = 100)
-  void abilitiesSurviveInAnAddress(@ForAll long host, @ForAll @IntRange(max = 31) int flags) {
-    Capabilities abilities = Capabilities.of(host, flags);
+  void addressKeepsCapabilities(@ForAll long host, @ForAll @IntRange(max = 31) int flags) {
+    Capabilities capabilities = Capabilities.of(host, flags);
 
     assertThat(
-            PeerAddress.fromBytes(new PeerAddress(1, 2, abilities, new byte[1]).toBytes())
-                .abilities)
-        .isEqualTo(abilities);
+            PeerAddress.fromBytes(new PeerAddress(1, 2, capabilities, new byte[1]).toBytes())
+                .capabilities)
+        .isEqualTo(capabilities);
   }
 
   @Property(seed = "14", tries = 500)
-  void everyOfferedByteGoesToItsOwnOffsetOrTheOfferIsRefused(
-      @ForAll @Size(max = 6) List<@IntRange(min = 1, max = 20) Integer> offered,
+  void scattersEachByteToItsOffset(
+      @ForAll @Size(max = 6) List<@IntRange(min = 1, max = 20) Integer> served,
       @ForAll @Size(max = 6) List<@IntRange(min = 1, max = 30) Integer> room)
       throws ProtocolException {
     List<Long> sources = new ArrayList<>();
-    List<Long> places = new ArrayList<>();
-    List<Message.RemoteRange> stretches = new ArrayList<>();
+    List<Long> destinations = new ArrayList<>();
+    List<Message.RemoteRange> ranges = new ArrayList<>();
     List<Target> targets = new ArrayList<>();
-    for (int length : offered) {
-      long start = 100L * stretches.size();
-      stretches.add(new Message.RemoteRange(0, start, length));
+    for (int length : served) {
+      long start = 100L * ranges.size();
+      ranges.add(new Message.RemoteRange(0, start, length));
       LongStream.range(start, start + length).forEach(sources::add);
     }
     for (int length : room) {
       long start = 100L * targets.size();
       targets.add(new Target(MemoryKind.HOST, start, length, null));
-      LongStream.range(start, start + length).forEach(places::add);
+      LongStream.range(start, start + length).forEach(destinations::add);
     }
-    var offer =
+    var response =
         new Message.MetadataResponse(
             new byte[0],
             List.of(new Message.RemoteSlab(0, MemoryKind.HOST, 0, 1000, new byte[1])),
-            stretches);
-    TransferRequest order =
+            ranges);
+    TransferRequest request =
         new TransferRequest(new byte[0], targets, List.of(), false, Duration.ZERO);
     Map<MemoryKind, Route> routes = Map.of(MemoryKind.HOST, Route.HOST);
 
-    if (sources.size() > places.size()) {
-      assertThatThrownBy(() -> Scatter.plan(offer, order, routes))
+    if (sources.size() > destinations.size()) {
+      assertThatThrownBy(() -> Scatter.plan(response, request, routes))
           .isInstanceOf(ProtocolException.class);
       return;
     }
     int next = 0;
-    for (Scatter.Step step : Scatter.plan(offer, order, routes)) {
+    for (Scatter.Step step : Scatter.plan(response, request, routes)) {
       for (int i = 0; i < step.target().length(); i++, next++) {
         assertThat(step.remoteAddress() + i).isEqualTo(sources.get(next));
-        assertThat(step.target().address() + i).isEqualTo(places.get(next));
+        assertThat(step.target().address() + i).isEqualTo(destinations.get(next));
       }
     }
     assertThat(next).isEqualTo(sources.size());
   }
 
-  private static Capabilities end(String words) {
+  private static Capabilities peer(String flags) {
     return new Capabilities(
-        words.charAt(0),
+        flags.charAt(0),
         true,
-        words.contains("g"),
-        words.contains("r"),
-        words.contains("d"),
-        words.contains("p"));
+        flags.contains("g"),
+        flags.contains("r"),
+        flags.contains("d"),
+        flags.contains("p"));
   }
 }

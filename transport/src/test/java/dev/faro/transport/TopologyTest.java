@@ -16,7 +16,7 @@ class TopologyTest {
   @TempDir Path root;
 
   @Test
-  void prefersTheGpusSwitchThenItsRootComplexThenItsNumaNode() throws IOException {
+  void prefersNearestCard() throws IOException {
     Files.createDirectories(root.resolve("sys/bus/pci/devices"));
     Files.createSymbolicLink(root.resolve("sys/bus/pci/devices/0000:1b:00.0"), device(GPU, 0));
 
@@ -32,7 +32,7 @@ class TopologyTest {
   }
 
   @Test
-  void usesEveryActiveCardWithoutAGpuOrWhereSysfsHidesIt() throws IOException {
+  void usesAllCardsWithoutGpu() throws IOException {
     card("a", "pci0000:30/0000:31:00.0", 0, "ACTIVE");
     card("b", "pci0000:80/0000:81:00.0", 1, "ACTIVE");
 
@@ -41,14 +41,14 @@ class TopologyTest {
   }
 
   @Test
-  void findsGpuDirectByItsKernelModule() throws IOException {
-    assertThat(new Topology(root).letsCardsReachGpus()).isFalse();
+  void detectsGpuDirect() throws IOException {
+    assertThat(new Topology(root).supportsGpuDirect()).isFalse();
     Files.createDirectories(root.resolve("sys/module/nvidia_peermem"));
-    assertThat(new Topology(root).letsCardsReachGpus()).isTrue();
+    assertThat(new Topology(root).supportsGpuDirect()).isTrue();
   }
 
   @Test
-  void noticesAFirstProcessInAnotherNetworkNamespace() throws IOException {
+  void detectsOtherNetworkNamespace() throws IOException {
     Path own =
         Files.createFile(Files.createDirectories(root.resolve("proc/self/net")).resolve("dev"));
     Path first = Files.createDirectories(root.resolve("proc/1/net")).resolve("dev");

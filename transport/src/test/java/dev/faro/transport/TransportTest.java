@@ -41,12 +41,12 @@ class TransportTest {
   @BeforeEach
   void start() throws Exception {
     try {
-      transport = Owner.startTransport("test");
+      transport = ServerProcess.startTransport("test");
     } catch (UcxUnavailableException e) {
       assumeTrue(Boolean.getBoolean("ucx.required"), e.getMessage());
       throw e;
     }
-    pool = Owner.pool(transport);
+    pool = ServerProcess.pool(transport);
   }
 
   @AfterEach
@@ -57,133 +57,139 @@ class TransportTest {
   }
 
   private CompletableFuture<TransferResult> transfer(
-      Owner owner, String request, Extent target, int seconds) {
-    return transport.transfer(owner.address, order(request, target, false, seconds));
+      ServerProcess server, String text, Extent target, int seconds) {
+    return transport.transfer(server.address, request(text, target, false, seconds));
   }
 
-  private static TransferRequest order(
-      String request, Extent target, boolean confirmed, int seconds) {
+  private static TransferRequest request(
+      String text, Extent target, boolean confirmed, int seconds) {
     return new TransferRequest(
-        request.getBytes(UTF_8),
+        text.getBytes(UTF_8),
         List.of(Target.of(target)),
         List.of(),
         confirmed,
         Duration.ofSeconds(seconds));
   }
 
-  private List<Link> pullSeveralAtOnce(Owner owner) throws Exception {
+  private List<Link> transferConcurrently(ServerProcess server) throws Exception {
     List<Extent> targets = new ArrayList<>();
-    List<CompletableFuture<TransferResult>> pulls = new ArrayList<>();
+    List<CompletableFuture<TransferResult>> transfers = new ArrayList<>();
     for (int i = 0; i < 4; i++) {
-      targets.add(pool.tryAllocate(Owner.BYTES));
-      pulls.add(transfer(owner, "swap", targets.get(i), 30));
+      targets.add(pool.tryAllocate(ServerProcess.BYTES));
+      transfers.add(transfer(server, "swap", targets.get(i), 30));
     }
-    int half = Owner.BYTES / 2;
-    byte[] content = Owner.content();
+    int half = ServerProcess.BYTES / 2;
+    byte[] content = ServerProcess.content();
     ByteBuffer swapped =
-        ByteBuffer.allocate(Owner.BYTES).put(content, half, half).put(content, 0, half).flip();
+        ByteBuffer.allocate(ServerProcess.BYTES)
+            .put(content, half, half)
+            .put(content, 0, half)
+            .flip();
     List<Link> links = new ArrayList<>();
     for (int i = 0; i < 4; i++) {
-      pulls.get(i).get().gets().forEach(get -> links.add(get.link()));
-      assertThat(RawMemory.view(targets.get(i).address(), Owner.BYTES).mismatch(swapped))
+      transfers.get(i).get().gets().forEach(get -> links.add(get.link()));
+      assertThat(RawMemory.view(targets.get(i).address(), ServerProcess.BYTES).mismatch(swapped))
           .isEqualTo(-1);
     }
-    assertThat(transfer(owner, "leases", targets.get(0), 30).get().reply()).isEmpty();
+    assertThat(transfer(server, "leases", targets.get(0), 30).get().reply()).isEmpty();
     return links;
   }
 
   @Test
-  void getsOnOneHostStayOffTheNetwork() throws Exception {
-    try (Owner owner = new Owner(Map.of())) {
-      assertThat(pullSeveralAtOnce(owner)).hasSize(8).isSubsetOf(Link.CMA, Link.SHM);
+  void localGetsAvoidNetwork() throws Exception {
+    try (ServerProcess server = new ServerProcess(Map.of())) {
+      assertThat(transferConcurrently(server)).hasSize(8).isSubsetOf(Link.CMA, Link.SHM);
     }
   }
 
   @Test
-  void namesTcpWhenThatIsAllThePeerHas() throws Exception {
-    try (Owner owner = new Owner(Map.of("UCX_TLS", "tcp"))) {
-      assertThat(pullSeveralAtOnce(owner)).hasSize(8).containsOnly(Link.TCP);
+  void reportsTcp() throws Exception {
+    try (ServerProcess server = new ServerProcess(Map.of("UCX_TLS", "tcp"))) {
+      assertThat(transferConcurrently(server)).hasSize(8).containsOnly(Link.TCP);
     }
   }
 
   @Test
-  void aRefusalOrATimeoutFailsOnePullOnly() throws Exception {
-    try (Owner owner = new Owner(Map.of())) {
-      Extent target = pool.tryAllocate(Owner.BYTES);
+  void recoversFromRefusalAndTimeout() throws Exception {
+    try (ServerProcess server = new ServerProcess(Map.of())) {
+      Extent target = pool.tryAllocate(ServerProcess.BYTES);
 
-      assertThatThrownBy(transfer(owner, "other", target, 30)::get).hasMessageContaining("no such");
-      assertThatThrownBy(transfer(owner, "silence", target, 1)::get)
+      assertThatThrownBy(transfer(server, "other", target, 30)::get)
+          .hasMessageContaining("no such");
+      assertThatThrownBy(transfer(server, "silence", target, 1)::get)
           .hasMessageContaining("in time");
-      assertThat(transfer(owner, "swap", target, 30).get().gets()).hasSize(2);
+      assertThat(transfer(server, "swap", target, 30).get().gets()).hasSize(2);
     }
   }
 
   @Test
-  void anAskThatMeetsAClosingConnectionIsAnsweredOnTheNext() throws Exception {
-    Options options = Owner.options("test");
-    Startup owner = new Startup(Owner.library(), options, new Topology(Path.of("/")));
-    MessageDispatcher board =
-        new MessageDispatcher(owner.worker, owner.address, owner.pages, null, options.leaseTime());
-    TransferRequest order = order("any", pool.tryAllocate(64), false, 10);
-    CompletableFuture<TransferResult> pulled = transport.transfer(owner.address, order);
-    var unused = pulled.whenComplete((result, error) -> owner.worker.stop());
-    Transfer broken = new Transfer(order);
+  void answersAfterReconnect() throws Exception {
+    Options options = ServerProcess.options("test");
+    Startup server = new Startup(ServerProcess.library(), options, new Topology(Path.of("/")));
+    MessageDispatcher dispatcher =
+        new MessageDispatcher(
+            server.worker, server.address, server.pages, null, options.leaseTime());
+    TransferRequest request = request("any", pool.tryAllocate(64), false, 10);
+    CompletableFuture<TransferResult> result = transport.transfer(server.address, request);
+    var unused = result.whenComplete((value, error) -> server.worker.stop());
+    Transfer broken = new Transfer(request);
     AtomicBoolean first = new AtomicBoolean(true);
 
-    owner.worker.run(
+    server.worker.run(
         bytes -> {
           if (first.getAndSet(false)) {
             // A refused probe breaks the connection, while UCX has yet to report it sent.
-            board.transfer(transport.address(), broken);
+            dispatcher.transfer(transport.address(), broken);
             long probe = assertDoesNotThrow(() -> Message.decode(bytes)).transfer() + 1;
-            board.receive(
+            dispatcher.receive(
                 new Message(
                         transport.address().id(),
-                        owner.address.id(),
+                        server.address.id(),
                         probe,
                         new Message.Refusal("no"))
                     .encode());
           }
-          board.receive(bytes);
+          dispatcher.receive(bytes);
         });
-    board.close();
+    dispatcher.close();
 
-    assertThat(owner.worker.drainAndFree()).isTrue();
-    assertThatThrownBy(broken.result::get).hasMessageEndingWith("it refused: no");
-    assertThatThrownBy(pulled::get).hasMessageEndingWith("it serves nothing");
+    assertThat(server.worker.drainAndFree()).isTrue();
+    assertThatThrownBy(broken.result::get).hasMessageEndingWith("the peer refused: no");
+    assertThatThrownBy(result::get).hasMessageEndingWith("no handler is set");
   }
 
   @Test
-  void anOfferLargerThanTheTargetIsNotFetched() throws Exception {
-    try (Owner owner = new Owner(Map.of())) {
-      assertThatThrownBy(transfer(owner, "swap", pool.tryAllocate(Owner.BYTES - 64), 30)::get)
+  void rejectsOversizedResponse() throws Exception {
+    try (ServerProcess server = new ServerProcess(Map.of())) {
+      assertThatThrownBy(
+              transfer(server, "swap", pool.tryAllocate(ServerProcess.BYTES - 64), 30)::get)
           .hasMessageContaining("for a buffer of");
     }
   }
 
   @Test
-  void aKilledOwnerFailsThePullAndSparesThisJvm() throws Exception {
-    Extent target = pool.tryAllocate(Owner.BYTES);
-    try (Owner owner = new Owner(Map.of())) {
-      assertThat(transfer(owner, "swap", target, 30).get().gets()).hasSize(2);
-      owner.process.destroyForcibly().waitFor();
+  void survivesKilledServer() throws Exception {
+    Extent target = pool.tryAllocate(ServerProcess.BYTES);
+    try (ServerProcess server = new ServerProcess(Map.of())) {
+      assertThat(transfer(server, "swap", target, 30).get().gets()).hasSize(2);
+      server.process.destroyForcibly().waitFor();
 
-      assertThatThrownBy(transfer(owner, "swap", target, 10)::get)
+      assertThatThrownBy(transfer(server, "swap", target, 10)::get)
           .hasCauseInstanceOf(java.io.IOException.class);
     }
-    try (Owner next = new Owner(Map.of())) {
+    try (ServerProcess next = new ServerProcess(Map.of())) {
       assertThat(transfer(next, "swap", target, 30).get().gets()).hasSize(2);
     }
   }
 
   @Test
-  void aConfirmedPullFailsIfItsLeaseRanOutBeforeTheGetsEnded() throws Exception {
-    try (Owner owner = new Owner(Map.of("LEASE_MILLIS", "1000"))) {
-      Extent target = pool.tryAllocate(Owner.BYTES);
-      TransferRequest order = order("swap", target, true, 30);
-      assertThat(transport.transfer(owner.address, order).get().gets()).hasSize(2);
+  void detectsExpiredLease() throws Exception {
+    try (ServerProcess server = new ServerProcess(Map.of("LEASE_MILLIS", "1000"))) {
+      Extent target = pool.tryAllocate(ServerProcess.BYTES);
+      TransferRequest request = request("swap", target, true, 30);
+      assertThat(transport.transfer(server.address, request).get().gets()).hasSize(2);
 
-      // The first look at these targets, on the offer, stalls the worker as a long pause would.
+      // The worker reads these targets when the response arrives, and stalls as in a GC pause.
       AtomicBoolean first = new AtomicBoolean(true);
       List<Target> stalling =
           new AbstractList<>() {
@@ -201,44 +207,44 @@ class TransportTest {
             }
           };
       TransferRequest stalled =
-          new TransferRequest(order.request(), stalling, List.of(), true, order.timeout());
+          new TransferRequest(request.request(), stalling, List.of(), true, request.timeout());
 
-      assertThatThrownBy(transport.transfer(owner.address, stalled)::get)
-          .hasMessageContaining("lease ran out");
+      assertThatThrownBy(transport.transfer(server.address, stalled)::get)
+          .hasMessageContaining("lease expired");
     }
   }
 
   @Test
-  void aPeerOfAnotherApplicationIsRefusedInWords() throws Exception {
-    try (Owner owner = new Owner(Map.of());
-        Transport stranger = Owner.startTransport("another")) {
-      TransferRequest order = order("swap", pool.tryAllocate(Owner.BYTES), false, 30);
+  void rejectsOtherApplication() throws Exception {
+    try (ServerProcess server = new ServerProcess(Map.of());
+        Transport other = ServerProcess.startTransport("another")) {
+      TransferRequest request = request("swap", pool.tryAllocate(ServerProcess.BYTES), false, 30);
 
-      assertThatThrownBy(stranger.transfer(owner.address, order)::get)
+      assertThatThrownBy(other.transfer(server.address, request)::get)
           .hasMessageContaining("another application");
     }
   }
 
   @Test
-  void aPeerWithTooManyRequestsOpenIsRefusedAtOnce() throws Exception {
-    try (Owner owner = new Owner(Map.of())) {
-      Extent target = pool.tryAllocate(Owner.BYTES);
-      for (int i = 0; i < Peer.MAX_OPEN_ASKS; i++) {
-        var unused = transfer(owner, "silence", target, 100);
+  void limitsOpenRequests() throws Exception {
+    try (ServerProcess server = new ServerProcess(Map.of())) {
+      Extent target = pool.tryAllocate(ServerProcess.BYTES);
+      for (int i = 0; i < Peer.MAX_OPEN_REQUESTS; i++) {
+        var unused = transfer(server, "silence", target, 100);
       }
 
-      assertThatThrownBy(transfer(owner, "swap", target, 100)::get)
+      assertThatThrownBy(transfer(server, "swap", target, 100)::get)
           .hasMessageContaining("requests open");
     }
   }
 
   @Test
-  void tinyRepliesComeFromNicMemoryAfterTheirSourceIsReused() throws Exception {
+  void servesFromFakeNicMemory() throws Exception {
     assertTinyRepliesArrive("fake", "[] 500");
   }
 
   @Test
-  void anOwnerWithoutNicMemorySaysSoAndGoesOn() throws Exception {
+  void warnsWithoutNicMemory() throws Exception {
     assumeFalse(Files.exists(Path.of("/sys/class/infiniband")), "this machine may have some");
     assertTinyRepliesArrive("real", "without NIC memory");
   }
@@ -248,7 +254,7 @@ class TransportTest {
       named = "faro.memic",
       matches = "true",
       disabledReason = "needs an RDMA card with memory of its own, and -Dfaro.memic=true")
-  void tinyRepliesComeFromARealCardsMemory() throws Exception {
+  void servesFromRealNicMemory() throws Exception {
     assertTinyRepliesArrive("real", "[] 500", "UCX_TLS", "self,rc");
   }
 
@@ -257,55 +263,56 @@ class TransportTest {
       named = "faro.rdma",
       matches = "true",
       disabledReason = "needs an RDMA card, and -Dfaro.rdma=true")
-  void getsTravelOverARealCard() throws Exception {
-    try (Owner owner = new Owner(Map.of("UCX_TLS", "self,rc"))) {
-      assertThat(pullSeveralAtOnce(owner)).containsOnly(Link.RDMA);
+  void usesRealRdma() throws Exception {
+    try (ServerProcess server = new ServerProcess(Map.of("UCX_TLS", "self,rc"))) {
+      assertThat(transferConcurrently(server)).containsOnly(Link.RDMA);
     }
   }
 
   private void assertTinyRepliesArrive(String nic, String problems, String... variable)
       throws Exception {
-    try (Owner owner =
-        new Owner(
+    try (ServerProcess server =
+        new ServerProcess(
             variable.length == 0
                 ? Map.of("NIC", nic)
                 : Map.of("NIC", nic, variable[0], variable[1]))) {
       Extent target = pool.tryAllocate(100);
-      // More than there are slots.
+      // Five transfers exceed the two slots, so the slots must be reused.
       for (int i = 0; i < 5; i++) {
         RawMemory.copy(new byte[100], 0, target.address(), 100);
-        transfer(owner, "tiny", target, 30).get();
+        transfer(server, "tiny", target, 30).get();
         assertThat(
                 RawMemory.view(target.address(), 100)
-                    .mismatch(ByteBuffer.wrap(Owner.content(), 0, 100)))
+                    .mismatch(ByteBuffer.wrap(ServerProcess.content(), 0, 100)))
             .isEqualTo(-1);
       }
-      assertThat(new String(transfer(owner, "problems", target, 30).get().reply(), UTF_8))
+      assertThat(new String(transfer(server, "problems", target, 30).get().reply(), UTF_8))
           .contains(problems);
     }
   }
 
   @Test
-  void closingWithGetsInFlightEndsThemAllAndTheOwnersLeases() throws Exception {
-    try (Owner owner = new Owner(Map.of("LEASE_MILLIS", "4000"))) {
+  void closeEndsGetsAndLeases() throws Exception {
+    try (ServerProcess server = new ServerProcess(Map.of("LEASE_MILLIS", "4000"))) {
       for (int round = 0; round < 20; round++) {
-        Transport reader = Owner.startTransport("test");
-        Pool targets = Owner.pool(reader);
-        Extent target = targets.tryAllocate(Owner.BYTES);
-        List<CompletableFuture<TransferResult>> pulls =
-            Stream.generate(() -> reader.transfer(owner.address, order("swap", target, true, 30)))
+        Transport reader = ServerProcess.startTransport("test");
+        Pool targets = ServerProcess.pool(reader);
+        Extent target = targets.tryAllocate(ServerProcess.BYTES);
+        List<CompletableFuture<TransferResult>> transfers =
+            Stream.generate(
+                    () -> reader.transfer(server.address, request("swap", target, true, 30)))
                 .limit(50)
                 .toList();
-        pulls.get(0).get();
+        transfers.get(0).get();
 
         reader.close();
 
-        assertThat(pulls).allMatch(CompletableFuture::isDone);
+        assertThat(transfers).allMatch(CompletableFuture::isDone);
         target.close();
         targets.close();
       }
       Extent target = pool.tryAllocate(64);
-      while (transfer(owner, "leases", target, 30).get().reply().length > 0) {
+      while (transfer(server, "leases", target, 30).get().reply().length > 0) {
         Thread.sleep(100);
       }
     }

@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 
 class UcxConfigTest {
   @Test
-  void listensOnlyWhereItIsTold() throws IOException {
+  void limitsDevicesAndPorts() throws IOException {
     List<String> devices = List.of(Interfaces.nameOf(InetAddress.getLoopbackAddress()), "mlx5_0:1");
 
     assertThat(UcxConfig.of(devices, "40000-40100", false, false, Map.of()))
@@ -19,26 +19,26 @@ class UcxConfigTest {
   }
 
   @Test
-  void staysWithinTheHostWithoutAnAddressWhateverTheVariables() {
+  void opensNoPortWithoutAddress() {
     assertThat(UcxConfig.of(List.of(), null, false, false, Map.of("UCX_TLS", "tcp")))
         .containsEntry("TLS", "self,posix,cma");
   }
 
   @Test
-  void otherwiseTheUsersVariablesWin() {
+  void userVariablesWin() {
     assertThat(UcxConfig.of(List.of("lo"), null, true, false, Map.of("UCX_NET_DEVICES", "all")))
         .doesNotContainKey("NET_DEVICES")
         .containsEntry("CUDA_IPC_ENABLE_GET_ZCOPY", "on");
   }
 
   @Test
-  void neverChoosesSystemVSharedMemory() {
+  void excludesSysv() {
     assertThat(UcxConfig.of(List.of("lo"), null, false, false, Map.of()))
         .containsEntry("TLS", "^sysv");
   }
 
   @Test
-  void sendsNoMessagesBySharedMemoryToOtherNetworkNamespaces() {
+  void excludesPosixAcrossNamespaces() {
     assertThat(UcxConfig.of(List.of("lo"), null, false, true, Map.of()))
         .containsEntry("TLS", "^posix,sysv");
     assertThat(UcxConfig.of(List.of("lo"), null, false, true, Map.of("UCX_TLS", "all")))

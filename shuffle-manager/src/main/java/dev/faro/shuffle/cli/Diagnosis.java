@@ -14,7 +14,7 @@ import java.util.Map;
  * @param classPath what to give the executors: their present class path, and the jar
  */
 record Diagnosis(List<Finding> findings, String jar, String classPath) {
-  /** Spark splits its lists at the first two, and reads the rest as parts of a URI or a glob. */
+  /** Spark splits lists at commas and colons, and reads the rest as parts of a URI or a glob. */
   private static final String SPECIAL_TO_SPARK = ",:#?%*[]{}\\";
 
   static Diagnosis of(List<Finding> findings, String jar, String classPath) {
@@ -30,7 +30,7 @@ record Diagnosis(List<Finding> findings, String jar, String classPath) {
     return findings.stream().filter(finding -> finding.status() == Status.PROBLEM).count();
   }
 
-  /** Each option is followed by its value. */
+  /** Returns the options for {@code spark-submit}, each followed by its value. */
   private List<String> submitArguments() {
     return List.of(
         "--jars",
@@ -38,7 +38,7 @@ record Diagnosis(List<Finding> findings, String jar, String classPath) {
         "--conf",
         SparkDefaults.CLASS_PATH + "=" + classPath,
         "--conf",
-        // By name, since the class does not load without Spark.
+        // The class is given by name, because it does not load without Spark.
         "spark.shuffle.manager=dev.faro.shuffle.FaroShuffleManager");
   }
 
@@ -57,9 +57,9 @@ record Diagnosis(List<Finding> findings, String jar, String classPath) {
         .append(
             problems == 0 ? "No problems" : problems == 1 ? "1 problem" : problems + " problems")
         .append(". To use Faro, with the jar at this path on every host:\n\nspark-submit \\\n");
-    List<String> words = submitArguments();
-    for (int i = 0; i < words.size(); i += 2) {
-      text.append("  %s %s \\\n".formatted(words.get(i), quoted(words.get(i + 1))));
+    List<String> arguments = submitArguments();
+    for (int i = 0; i < arguments.size(); i += 2) {
+      text.append("  %s %s \\\n".formatted(arguments.get(i), quoted(arguments.get(i + 1))));
     }
     return text.append("  your-job.jar\n").toString();
   }

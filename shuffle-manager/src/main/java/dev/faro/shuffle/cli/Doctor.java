@@ -22,24 +22,24 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds what a host offers, and what Faro will do with it. It never tries managed memory, whose
- * allocation can hang a card that others share.
+ * Checks a host's hardware and limits, and reports what Faro will use. It never allocates managed
+ * memory, which can hang a shared GPU.
  */
 final class Doctor {
-  private final HostProbe instruments;
+  private final HostProbe probe;
   private final Topology topology;
   private final Kernel kernel;
   private final List<Finding> findings = new ArrayList<>();
 
-  private Doctor(Path root, HostProbe instruments) {
-    this.instruments = instruments;
+  private Doctor(Path root, HostProbe probe) {
+    this.probe = probe;
     this.topology = new Topology(root);
     this.kernel = new Kernel(root);
   }
 
   /** {@code root} is the directory that holds {@code sys} and {@code proc}. */
-  static List<Finding> examine(Path root, HostProbe instruments) {
-    return new Doctor(root, instruments).examine();
+  static List<Finding> examine(Path root, HostProbe probe) {
+    return new Doctor(root, probe).examine();
   }
 
   private List<Finding> examine() {
@@ -47,29 +47,29 @@ final class Doctor {
     CudaDriver gpu = null;
     Finding gpuFinding;
     try {
-      gpu = instruments.gpu();
+      gpu = probe.gpu();
       gpuFinding = describe(gpu);
     } catch (MemoryException e) {
-      gpuFinding = describeLackOfGpu(e);
+      gpuFinding = describeMissingGpu(e);
     }
     Ucx ucx = loadUcx(gpu != null);
     findings.add(gpuFinding);
-    boolean fits = gpu != null && ucx != null && checkFit(gpu, ucx);
+    boolean fits = gpu != null && ucx != null && checkCudaSupport(gpu, ucx);
     boolean rdma = checkCards(gpu, ucx);
     findings.add(Limits.lockedMemory(kernel, rdma));
-    findings.add(Limits.sharedMemory(kernel, instruments.sharedMemoryBytes()));
+    findings.add(Limits.sharedMemory(kernel, probe.sharedMemoryBytes()));
     if (ucx != null) {
-      findings.add(tryGet("get", MemoryKind.HOST));
+      findings.add(checkGets("get", MemoryKind.HOST));
     }
     if (fits) {
-      findings.add(tryGet("gpu-get", MemoryKind.DEVICE));
+      findings.add(checkGets("gpu-get", MemoryKind.DEVICE));
     }
     return findings;
   }
 
   private @Nullable Ucx loadUcx(boolean withGpu) {
     try {
-      Ucx ucx = instruments.ucx(withGpu);
+      Ucx ucx = probe.ucx(withGpu);
       findings.add(
           Finding.ok("ucx", "Faro uses the %s UCX %s".formatted(ucx.origin(), ucx.version()))
               .with("origin", ucx.origin())
@@ -102,7 +102,7 @@ final class Doctor {
         .with("cuda", cuda);
   }
 
-  private Finding describeLackOfGpu(MemoryException cause) {
+  private Finding describeMissingGpu(MemoryException cause) {
     return kernel.hasNvidiaDevice()
         ? Finding.problem(
             "gpu",
@@ -112,24 +112,24 @@ final class Doctor {
         : Finding.absent("gpu", cause.getMessage() + "; output stays in host memory and on disk");
   }
 
-  private boolean checkFit(CudaDriver gpu, Ucx ucx) {
-    boolean module =
+  private boolean checkCudaSupport(CudaDriver gpu, Ucx ucx) {
+    boolean hasTransport =
         HardwareProvider.load().ucxGpuModules().stream()
             .allMatch(
                 needed -> ucx.transports().stream().anyMatch(name -> name.startsWith(needed)));
-    Optional<String> misfit =
-        ucx.misfit()
+    Optional<String> cudaMismatch =
+        ucx.cudaMismatch()
             .apply(gpu.version())
-            .or(() -> module ? Optional.empty() : Optional.of("UCX lists no CUDA transport"));
+            .or(() -> hasTransport ? Optional.empty() : Optional.of("UCX lists no CUDA transport"));
     findings.add(
-        misfit.isEmpty()
+        cudaMismatch.isEmpty()
             ? Finding.ok("gpu-fit", "this UCX can get GPU memory under this driver")
             : Finding.problem(
                 "gpu-fit",
-                misfit.get() + ", so GPU memory will be staged through the host",
+                cudaMismatch.get() + ", so GPU memory will be staged through the host",
                 "use a recent CUDA build of UCX, such as the bundled one, and keep cuda in"
                     + " UCX_TLS"));
-    return misfit.isEmpty();
+    return cudaMismatch.isEmpty();
   }
 
   /** Returns whether any card is up. */
@@ -157,7 +157,7 @@ final class Doctor {
     findings.add(cards.with("cards", names(all)).with("chosen", names(chosen)));
     if (gpu != null && !chosen.isEmpty()) {
       findings.add(
-          topology.letsCardsReachGpus()
+          topology.supportsGpuDirect()
               ? Finding.ok("gpudirect", "the kernel lets RDMA cards reach GPU memory")
               : Finding.problem(
                   "gpudirect",
@@ -171,23 +171,23 @@ final class Doctor {
     return cards.stream().map(RdmaCard::name).toList();
   }
 
-  private Finding tryGet(String check, MemoryKind kind) {
+  private Finding checkGets(String check, MemoryKind kind) {
     String memory = kind.name().toLowerCase(Locale.ROOT);
-    String lookCloser =
+    String defaultCure =
         "run UCX_LOG_LEVEL=info java -jar faro-shuffle.jar perf --from %1$s --to %1$s to see why"
             .formatted(memory);
     try {
-      PerfResult result = instruments.measureGets(kind);
-      return judge(check, memory, result)
+      PerfResult result = probe.measureGets(kind);
+      return evaluate(check, memory, result)
           .with("route", result.route().toString())
           .with("bytesPerSecond", Math.round(result.bytesPerSecond()))
           .with("verified", result.verified());
     } catch (IOException e) {
-      return Finding.problem(check, Problem.of(e), lookCloser);
+      return Finding.problem(check, Problem.of(e), defaultCure);
     }
   }
 
-  private static Finding judge(String check, String memory, PerfResult result) {
+  private static Finding evaluate(String check, String memory, PerfResult result) {
     PerfResult.Route route = result.route();
     if (!result.verified()) {
       String cure = "test this host's memory, and unset every UCX_ variable";

@@ -11,12 +11,12 @@ import org.jspecify.annotations.Nullable;
  * One line of the doctor's report.
  *
  * @param check its name in the JSON, where several findings may share one
- * @param cure there for every problem, and for nothing else
+ * @param cure the remedy if the status is {@code PROBLEM}, and otherwise null
  * @param facts strings, numbers, booleans and lists of them, for scripts
  */
 record Finding(
     String check, Status status, String summary, @Nullable String cure, Map<String, Object> facts) {
-  /** Hardware that is absent is no problem. */
+  /** {@code ABSENT} reports missing optional hardware, and does not count as a problem. */
   enum Status {
     OK,
     ABSENT,

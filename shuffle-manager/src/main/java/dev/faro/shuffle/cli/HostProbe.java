@@ -16,20 +16,20 @@ interface HostProbe {
    * The UCX that an executor would load.
    *
    * @param transports such as {@code tcp/lo}
-   * @param misfit says why it cannot use GPU memory under a CUDA version
+   * @param cudaMismatch returns why it cannot use GPU memory under a CUDA version, if so
    */
   record Ucx(
       String origin,
       String version,
       List<String> transports,
       Optional<Problem> rdmaProblem,
-      IntFunction<Optional<String>> misfit) {}
+      IntFunction<Optional<String>> cudaMismatch) {}
 
   CudaDriver gpu() throws MemoryException;
 
   Ucx ucx(boolean withGpu) throws UcxUnavailableException;
 
-  /** Gets from one process's memory of this kind into the same kind of another's. */
+  /** Measures gets between two processes, from this kind of memory into the same kind. */
   PerfResult measureGets(MemoryKind kind) throws IOException;
 
   /** Returns the room in {@code /dev/shm}, or 0 if this user cannot write there. */

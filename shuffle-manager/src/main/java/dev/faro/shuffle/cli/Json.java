@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.util.List;
 import java.util.Map;
 
-/** Writes JSON, in ASCII whatever the locale. Spark's Jackson is not there for the commands. */
+/** Writes JSON in ASCII. The commands run without Spark's jars, and so without Jackson. */
 final class Json {
   private Json() {}
 

@@ -9,7 +9,9 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** What {@code /proc} and {@code /dev} under {@code root} say of this process and the drivers. */
+/**
+ * Reads this process's limits, and the NVIDIA driver's state, from {@code /proc} and {@code /dev}.
+ */
 record Kernel(Path root) {
   private static final int CAP_IPC_LOCK = 14;
   private static final String ALL_USERS = "4294967295";
@@ -19,7 +21,7 @@ record Kernel(Path root) {
     return find("proc/self/limits", "Max locked memory +(unlimited|\\d{1,18})\\b");
   }
 
-  /** This capability lifts the limit, except in a user namespace, as in a rootless container. */
+  /** IPC_LOCK lifts the locked-memory limit, except in a user namespace (a rootless container). */
   boolean hasIpcLock() {
     String mappedUsers = find("proc/self/uid_map", "\\d+ +\\d+ +(\\d+)").orElse(ALL_USERS);
     return mappedUsers.equals(ALL_USERS)
@@ -28,7 +30,7 @@ record Kernel(Path root) {
             .orElse(false);
   }
 
-  /** Yama's limit on reading other processes. UCX lifts level 1 for its own. */
+  /** Returns Yama's ptrace level. Above 1 it forbids cma; UCX itself works around level 1. */
   int ptraceScope() {
     return find("proc/sys/kernel/yama/ptrace_scope", "(\\d)").map(Integer::parseInt).orElse(0);
   }

@@ -21,20 +21,20 @@ public final class Main {
              java -jar faro-shuffle.jar perf [OPTION]...
              java -jar faro-shuffle.jar classpath
 
-      doctor says what this host offers, what Faro will do with it, and how to cure each problem.
+      doctor says what this host has, what Faro will do with it, and how to cure each problem.
 
       classpath prints the spark.executor.extraClassPath of spark-defaults.conf, with this jar added.
 
       perf measures gets between two processes, beside a plain copy, and verifies the bytes.
 
-        --from KIND       the owner's memory: host (default), device or managed
-        --to KIND         the reader's memory, likewise
+        --from KIND       the server's memory: host (default), device or managed
+        --to KIND         the client's memory, likewise
         --sizes LIST      default: 4k,64k,1m,16m,64m
         --gpu N           this process's GPU (default: 0)
-        --address HOST    this host's address, to whose interface UCX keeps (default: 127.0.0.1),
+        --address HOST    this host's address, whose interface UCX uses (default: 127.0.0.1),
                           or none for no network at all
-        --serve           be the owner only, until standard input closes, and print a token
-        --peer TOKEN      read from that owner; give both the same --from and --sizes
+        --serve           be the server only, until standard input closes, and print a token
+        --peer TOKEN      read from that server; give both the same --from and --sizes
 
       The exit status is 0, or 1 for a problem or wrong bytes, or 2 if the command could not run.
       """;
@@ -42,17 +42,17 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] args) {
-    List<String> words = List.of(args);
+    List<String> arguments = List.of(args);
     int status = 2;
     try {
-      if (words.contains("--help") || words.contains("-h")) {
+      if (arguments.contains("--help") || arguments.contains("-h")) {
         System.out.print(USAGE);
         status = 0;
-      } else if (!words.isEmpty() && words.get(0).equals("doctor")) {
-        status = doctor(words.subList(1, words.size()));
-      } else if (!words.isEmpty() && words.get(0).equals("perf")) {
-        status = Perf.run(PerfOptions.parse(words.subList(1, words.size())));
-      } else if (words.equals(List.of("classpath"))) {
+      } else if (!arguments.isEmpty() && arguments.get(0).equals("doctor")) {
+        status = doctor(arguments.subList(1, arguments.size()));
+      } else if (!arguments.isEmpty() && arguments.get(0).equals("perf")) {
+        status = Perf.run(PerfOptions.parse(arguments.subList(1, arguments.size())));
+      } else if (arguments.equals(List.of("classpath"))) {
         System.out.println(executorClassPath(note -> System.err.println(ERROR_PREFIX + note)));
         status = 0;
       } else {
@@ -97,14 +97,14 @@ public final class Main {
   }
 
   /** Prepares a JVM with this one's class path and system properties. */
-  static ProcessBuilder childJvm(Class<?> mainClass, List<String> words) {
+  static ProcessBuilder childJvm(Class<?> mainClass, List<String> arguments) {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
         .filter(word -> word.startsWith("-D"))
         .forEach(command::add);
     command.addAll(List.of("-cp", System.getProperty("java.class.path"), mainClass.getName()));
-    command.addAll(words);
+    command.addAll(arguments);
     return new ProcessBuilder(command);
   }
 }

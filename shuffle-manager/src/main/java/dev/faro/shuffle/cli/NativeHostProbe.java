@@ -1,6 +1,5 @@
 package dev.faro.shuffle.cli;
 
-
 import dev.faro.memory.CudaDriver;
 import dev.faro.memory.Gpus;
 import dev.faro.memory.MemoryException;
@@ -13,7 +12,7 @@ import java.io.File;
 import java.io.IOException;
 import java.util.List;
 
-/** The instruments of the host that this runs on. */
+/** Probes the host that this process runs on. */
 final class NativeHostProbe implements HostProbe {
   @Override
   public CudaDriver gpu() throws MemoryException {
@@ -34,7 +33,7 @@ final class NativeHostProbe implements HostProbe {
 
   @Override
   public PerfResult measureGets(MemoryKind kind) throws IOException {
-    // The user's variable would win over loopback, and open a port to the network.
+    // The user's UCX_NET_DEVICES would override loopback, and open a port to the network.
     String address =
         System.getenv().getOrDefault("UCX_NET_DEVICES", "lo").equals("lo")
             ? "127.0.0.1"

@@ -24,45 +24,52 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The reader of {@code perf}. Its pulls take the routes that a reduce task's would. */
+/** The client of {@code perf}. Its transfers take the same routes as a reduce task's. */
 final class Perf {
   static final String TOKEN_PREFIX = "--peer ";
-  static final int MAX_GETS_PER_PULL = 256;
+  static final int MAX_GETS_PER_TRANSFER = 256;
 
   private static final long ROUND_NANOS = 300_000_000;
 
-  private final PerfContext end;
-  private final PeerAddress owner;
+  private final PerfContext context;
+  private final PeerAddress server;
   private final long laneBytes;
 
-  /** Where gets may land, where the bytes must end up, and what the plain copy reads. */
+  /** Gets write to these two regions. */
   private final Extent host;
 
   private final @Nullable Extent device;
+
+  /** The bytes must end up in this region, which may be one of the two above. */
   private final Extent target;
-  private final @Nullable Extent original;
+
+  /** The plain copy reads this region. */
+  private final @Nullable Extent copySource;
+
   private PerfResult.@Nullable Route route;
 
-  private Perf(PerfContext end, PerfOptions options, @Nullable PerfServerProcess child)
+  private Perf(PerfContext context, PerfOptions options, @Nullable PerfServerProcess child)
       throws IOException {
-    this.end = end;
+    this.context = context;
 
     this.laneBytes = options.laneBytes();
-    host = end.region(MemoryKind.HOST);
-    device = end.gpu == null ? null : end.region(MemoryKind.DEVICE);
+    host = context.region(MemoryKind.HOST);
+    device = context.gpu == null ? null : context.region(MemoryKind.DEVICE);
     target =
         switch (options.to()) {
           case HOST -> host;
           case DEVICE -> requireNonNull(device);
-          case MANAGED -> end.region(MemoryKind.MANAGED);
+          case MANAGED -> context.region(MemoryKind.MANAGED);
         };
-    original =
-        options.from() == MemoryKind.HOST || end.gpu != null ? end.region(options.from()) : null;
-    if (original != null) {
-      end.fill(original, 0, original.length(), false);
+    copySource =
+        options.from() == MemoryKind.HOST || context.gpu != null
+            ? context.region(options.from())
+            : null;
+    if (copySource != null) {
+      context.fill(copySource, 0, copySource.length(), false);
     }
     // This comes last, so that an allocation that fails in both processes is reported by this one.
-    owner = child == null ? requireNonNull(options.peer()) : child.address();
+    server = child == null ? requireNonNull(options.peer()) : child.address();
   }
 
   /** Returns the exit status. */
@@ -93,14 +100,14 @@ final class Perf {
         result.route());
   }
 
-  /** Starts an owner on this host, unless the options name one. */
+  /** Measures each size, against a new server on this host unless the options name one. */
   static List<PerfResult> measure(PerfOptions options, Consumer<PerfResult> progress)
       throws IOException, UcxUnavailableException {
-    try (PerfContext end =
+    try (PerfContext context =
             new PerfContext(
                 options, options.to() != MemoryKind.HOST, options.from() != MemoryKind.HOST);
         PerfServerProcess child = options.peer() == null ? new PerfServerProcess(options) : null) {
-      Perf perf = new Perf(end, options, child);
+      Perf perf = new Perf(context, options, child);
       List<PerfResult> results = new ArrayList<>();
       for (int size : options.sizes()) {
         results.add(perf.measure(size));
@@ -111,89 +118,89 @@ final class Perf {
   }
 
   private PerfResult measure(int size) throws IOException {
-    int count = (int) Math.min(MAX_GETS_PER_PULL, laneBytes / size);
-    long pullBytes = (long) size * count;
+    int count = (int) Math.min(MAX_GETS_PER_TRANSFER, laneBytes / size);
+    long transferBytes = (long) size * count;
     double copyRate = copyRate(size, count);
     // The first round warms up both ends.
-    pullRate(size, count, PerfOptions.LANES);
+    transferRate(size, count, PerfOptions.LANES);
     for (int lane = 0; lane < PerfOptions.LANES; lane++) {
       for (Extent region :
           Stream.of(host, device, target).filter(Objects::nonNull).distinct().toList()) {
-        end.fill(region, lane * laneBytes, pullBytes, true);
+        context.fill(region, lane * laneBytes, transferBytes, true);
       }
     }
-    double bytesPerSecond = pullRate(size, count, PerfOptions.LANES) * pullBytes;
+    double bytesPerSecond = transferRate(size, count, PerfOptions.LANES) * transferBytes;
     boolean verified = true;
     for (int lane = 0; lane < PerfOptions.LANES; lane++) {
-      verified &= end.holdsPattern(target, lane * laneBytes, pullBytes);
+      verified &= context.matchesPattern(target, lane * laneBytes, transferBytes);
     }
     return new PerfResult(
         size,
-        1e6 / pullRate(size, 1, 1),
+        1e6 / transferRate(size, 1, 1),
         bytesPerSecond,
-        copyRate * pullBytes,
+        copyRate * transferBytes,
         verified,
         requireNonNull(route));
   }
 
-  /** Returns pulls per second, with one always in flight in each lane. */
-  private double pullRate(int size, int count, int lanes) throws IOException {
+  /** Returns transfers per second, with one always in flight in each lane. */
+  private double transferRate(int size, int count, int lanes) throws IOException {
     long start = System.nanoTime();
-    Deque<CompletableFuture<TransferResult>> out = new ArrayDeque<>();
+    Deque<CompletableFuture<TransferResult>> inFlight = new ArrayDeque<>();
     for (int lane = 0; lane < lanes; lane++) {
-      out.add(pull(lane, size, count));
+      inFlight.add(startTransfer(lane, size, count));
     }
     int done = 0;
-    for (; !out.isEmpty(); done++) {
-      deliver(out.remove(), done % lanes, (long) size * count);
-      if (out.size() == lanes - 1 && System.nanoTime() - start < ROUND_NANOS) {
-        out.add(pull(done % lanes, size, count));
+    for (; !inFlight.isEmpty(); done++) {
+      deliver(inFlight.remove(), done % lanes, (long) size * count);
+      if (inFlight.size() == lanes - 1 && System.nanoTime() - start < ROUND_NANOS) {
+        inFlight.add(startTransfer(done % lanes, size, count));
       }
     }
     return done * 1e9 / (System.nanoTime() - start);
   }
 
-  private CompletableFuture<TransferResult> pull(int lane, int size, int count) {
+  private CompletableFuture<TransferResult> startTransfer(int lane, int size, int count) {
     long offset = lane * laneBytes;
     List<Target> onDevice =
         device == null ? List.of() : List.of(Target.of(device).part(offset, laneBytes));
-    TransferRequest order =
+    TransferRequest request =
         new TransferRequest(
             PerfServer.request(offset, size, count),
             List.of(Target.of(host).part(offset, laneBytes)),
             onDevice,
             false,
             Duration.ofSeconds(30));
-    return end.transport.transfer(owner, order);
+    return context.transport.transfer(server, request);
   }
 
-  private void deliver(CompletableFuture<TransferResult> pull, int lane, long bytes)
+  private void deliver(CompletableFuture<TransferResult> future, int lane, long bytes)
       throws IOException {
-    TransferResult pulled;
+    TransferResult result;
     try {
-      pulled = pull.join();
+      result = future.join();
     } catch (CompletionException e) {
       throw new IOException("the get failed: " + requireNonNull(e.getCause()).getMessage(), e);
     }
-    TransferResult.Get first = pulled.gets().get(0);
-    Extent landed = first.onDevice() ? requireNonNull(device) : host;
-    if (landed != target) {
-      end.startCopy(landed, target, lane * laneBytes, bytes);
-      end.awaitCopies();
+    TransferResult.Get first = result.gets().get(0);
+    Extent received = first.onDevice() ? requireNonNull(device) : host;
+    if (received != target) {
+      context.startCopy(received, target, lane * laneBytes, bytes);
+      context.awaitCopies();
     }
-    route = new PerfResult.Route(pulled.reply()[0] == 1, first.link(), landed != target);
+    route = new PerfResult.Route(result.reply()[0] == 1, first.link(), received != target);
   }
 
-  /** Returns lanes per second, or NaN where this process cannot have the owner's kind of memory. */
+  /** Returns lanes copied per second, or NaN if this process lacks the source kind of memory. */
   private double copyRate(int size, int count) throws MemoryException {
-    if (original == null) {
+    if (copySource == null) {
       return Double.NaN;
     }
-    copyAllLanes(original, size, count);
+    copyAllLanes(copySource, size, count);
     long start = System.nanoTime();
     int lanes = 0;
     for (; System.nanoTime() - start < ROUND_NANOS; lanes += PerfOptions.LANES) {
-      copyAllLanes(original, size, count);
+      copyAllLanes(copySource, size, count);
     }
     return lanes * 1e9 / (System.nanoTime() - start);
   }
@@ -201,9 +208,9 @@ final class Perf {
   private void copyAllLanes(Extent from, int size, int count) throws MemoryException {
     for (int lane = 0; lane < PerfOptions.LANES; lane++) {
       for (int i = 0; i < count; i++) {
-        end.startCopy(from, target, lane * laneBytes + (long) i * size, size);
+        context.startCopy(from, target, lane * laneBytes + (long) i * size, size);
       }
     }
-    end.awaitCopies();
+    context.awaitCopies();
   }
 }

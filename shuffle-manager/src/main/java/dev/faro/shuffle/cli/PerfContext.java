@@ -28,9 +28,7 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What either process of {@code perf} has: UCX, perhaps a GPU, and regions with a known pattern.
- */
+/** What both processes of {@code perf} need: UCX, perhaps a GPU, and memory with a test pattern. */
 final class PerfContext implements AutoCloseable {
   private static final int CHUNK_BYTES = 4 << 20;
 
@@ -41,9 +39,9 @@ final class PerfContext implements AutoCloseable {
   private final long regionBytes;
   private final Pool chunks;
 
-  PerfContext(PerfOptions options, boolean needsGpu, boolean likesGpu)
+  PerfContext(PerfOptions options, boolean needsGpu, boolean prefersGpu)
       throws IOException, UcxUnavailableException {
-    gpu = needsGpu || likesGpu ? open(options.gpu(), needsGpu) : null;
+    gpu = needsGpu || prefersGpu ? open(options.gpu(), needsGpu) : null;
     library = UcxLibrary.load(LibraryChoice.AUTO, List.of(), gpu != null);
     boolean managed = options.from() == MemoryKind.MANAGED;
     boolean offline = options.address().equals(PerfOptions.NO_NETWORK);
@@ -81,17 +79,17 @@ final class PerfContext implements AutoCloseable {
   Extent region(MemoryKind kind) throws MemoryException {
     boolean canRegister = kind == MemoryKind.HOST || transport.supportsGpu();
     SlabRegistrar registrar = canRegister ? transport::register : SlabRegistrar.NONE;
-    MemoryException[] refusal = new MemoryException[1];
+    MemoryException[] failure = new MemoryException[1];
     Extent region =
-        new Pool(backend(kind), Long.MAX_VALUE, regionBytes, registrar, e -> refusal[0] = e)
+        new Pool(backend(kind), Long.MAX_VALUE, regionBytes, registrar, e -> failure[0] = e)
             .tryAllocate(regionBytes);
     if (region == null) {
-      throw refusal[0];
+      throw failure[0];
     }
     return region;
   }
 
-  /** The bytes are there after {@link #awaitCopies}. */
+  /** Starts a copy, which is complete after {@link #awaitCopies}. */
   void startCopy(Extent from, Extent to, long offset, long bytes) throws MemoryException {
     if (gpu == null || (from.kind() == MemoryKind.HOST && to.kind() == MemoryKind.HOST)) {
       RawMemory.copy(from.address() + offset, to.address() + offset, bytes);
@@ -117,7 +115,7 @@ final class PerfContext implements AutoCloseable {
     }
   }
 
-  boolean holdsPattern(Extent region, long offset, long bytes) throws MemoryException {
+  boolean matchesPattern(Extent region, long offset, long bytes) throws MemoryException {
     try (Extent expected = chunks.allocatePastCap(CHUNK_BYTES);
         Extent found = chunks.allocatePastCap(CHUNK_BYTES)) {
       for (long done = 0; done < bytes; done += CHUNK_BYTES) {

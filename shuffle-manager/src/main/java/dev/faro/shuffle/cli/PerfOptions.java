@@ -29,7 +29,7 @@ record PerfOptions(
     String address,
     boolean serve,
     @Nullable PeerAddress peer) {
-  /** So many pulls are in flight, each in its own part of the memory. */
+  /** The number of transfers in flight. Each uses its own part of the memory, called a lane. */
   static final int LANES = 4;
 
   static final String NO_NETWORK = "none";
@@ -37,7 +37,7 @@ record PerfOptions(
   private static final int MAX_SIZE_BYTES = 256 << 20;
   private static final Pattern SIZE = Pattern.compile("(\\d{1,9})([km]?)");
 
-  static PerfOptions parse(List<String> words) {
+  static PerfOptions parse(List<String> arguments) {
     Map<String, String> values = new HashMap<>();
     values.put("--from", "host");
     values.put("--to", "host");
@@ -46,7 +46,7 @@ record PerfOptions(
     values.put("--address", "127.0.0.1");
     values.put("--peer", "");
     boolean serve = false;
-    for (Deque<String> rest = new ArrayDeque<>(words); !rest.isEmpty(); ) {
+    for (Deque<String> rest = new ArrayDeque<>(arguments); !rest.isEmpty(); ) {
       String name = rest.remove();
       if (name.equals("--serve")) {
         serve = true;
@@ -98,13 +98,13 @@ record PerfOptions(
     return (int) bytes;
   }
 
-  /** On the GPU one get is over before the next request is answered, so a pull holds several. */
+  /** A GPU get ends before the next request is answered, so a GPU lane holds several gets. */
   long laneBytes() {
     return Pool.align(Math.max(4 << 20, Collections.max(sizes)))
         * (from == MemoryKind.DEVICE ? 4 : 1);
   }
 
-  /** The options with which to start the owner. */
+  /** Returns the options that the server's process must share with this one. */
   List<String> forServer() {
     String list = sizes.stream().map(Object::toString).collect(joining(","));
     return List.of("--from", from.name(), "--gpu", "" + gpu, "--address", address, "--sizes", list);

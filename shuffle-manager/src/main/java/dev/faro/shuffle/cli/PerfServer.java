@@ -17,28 +17,28 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Serves the pattern, staged where the reader's gets cannot reach it. A request is an i64 offset,
+ * Serves the test pattern, staged if the client's gets cannot reach it. A request is an i64 offset,
  * an i32 size and an i32 count; the reply is one byte, 1 if the bytes were staged.
  */
 final class PerfServer implements RequestHandler {
   private static final int REQUEST_BYTES = 16;
 
-  private final PerfContext end;
+  private final PerfContext context;
   private final Extent source;
   private final ExecutorService copiers = Executors.newFixedThreadPool(PerfOptions.LANES);
   private @Nullable Extent staging;
 
-  private PerfServer(PerfContext end, Extent source) {
-    this.end = end;
+  private PerfServer(PerfContext context, Extent source) {
+    this.context = context;
     this.source = source;
   }
 
   static void run(PerfOptions options) throws IOException, UcxUnavailableException {
-    try (PerfContext end = new PerfContext(options, options.from() != MemoryKind.HOST, false)) {
-      Extent source = end.region(options.from());
-      end.fill(source, 0, source.length(), false);
-      end.transport.serve(new PerfServer(end, source));
-      byte[] address = end.transport.address().toBytes();
+    try (PerfContext context = new PerfContext(options, options.from() != MemoryKind.HOST, false)) {
+      Extent source = context.region(options.from());
+      context.fill(source, 0, source.length(), false);
+      context.transport.serve(new PerfServer(context, source));
+      byte[] address = context.transport.address().toBytes();
       String token = Base64.getUrlEncoder().withoutPadding().encodeToString(address);
       System.out.println(Perf.TOKEN_PREFIX + token);
       System.in.transferTo(OutputStream.nullOutputStream());
@@ -58,7 +58,7 @@ final class PerfServer implements RequestHandler {
     if (offset < 0
         || size < 1
         || count < 1
-        || count > Perf.MAX_GETS_PER_PULL
+        || count > Perf.MAX_GETS_PER_TRANSFER
         || (long) size * count > source.length() - offset) {
       responder.refuse("it was started with other --sizes or another --from");
     } else if (responder.reaches(source.slab())) {
@@ -70,8 +70,8 @@ final class PerfServer implements RequestHandler {
 
   private void stage(long offset, int size, int count, Responder responder) {
     try {
-      end.startCopy(source, staging(), offset, (long) size * count);
-      end.awaitCopies();
+      context.startCopy(source, staging(), offset, (long) size * count);
+      context.awaitCopies();
       responder.offer(new byte[] {1}, ranges(staging(), offset, size, count), () -> {});
     } catch (MemoryException e) {
       responder.refuse(e.toString());
@@ -80,7 +80,7 @@ final class PerfServer implements RequestHandler {
 
   private synchronized Extent staging() throws MemoryException {
     if (staging == null) {
-      staging = end.region(MemoryKind.HOST);
+      staging = context.region(MemoryKind.HOST);
     }
     return staging;
   }

@@ -9,7 +9,7 @@ import java.io.IOException;
 import java.util.Base64;
 import java.util.List;
 
-/** A {@link PerfServer} in a second JVM on this host, which ends when this one lets go of it. */
+/** A {@link PerfServer} in a second JVM on this host, which exits when this object is closed. */
 final class PerfServerProcess implements AutoCloseable {
   private final Process process;
 
@@ -19,7 +19,7 @@ final class PerfServerProcess implements AutoCloseable {
     process = builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
   }
 
-  /** Waits until it serves. UCX's own log lines may come before the token. */
+  /** Waits for the server's token, and returns its address. UCX's log lines may come first. */
   PeerAddress address() throws IOException {
     BufferedReader output = process.inputReader(UTF_8);
     for (String line; (line = output.readLine()) != null; ) {

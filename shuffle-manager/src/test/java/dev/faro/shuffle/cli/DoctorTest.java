@@ -34,7 +34,7 @@ class DoctorTest {
     UcxUnavailableException ucxFailure;
     IOException getFailure;
     Problem rdmaProblem;
-    String misfit;
+    String cudaMismatch;
     List<String> transports = List.of("cma/memory", "cuda_ipc/cuda");
     PerfResult hostResult = result(Link.CMA, false, true);
     PerfResult deviceResult = result(Link.CUDA_IPC, false, true);
@@ -59,7 +59,7 @@ class DoctorTest {
           "1.22.0",
           transports,
           Optional.ofNullable(rdmaProblem),
-          cuda -> Optional.ofNullable(misfit));
+          cuda -> Optional.ofNullable(cudaMismatch));
     }
 
     @Override
@@ -78,7 +78,7 @@ class DoctorTest {
   }
 
   @Test
-  void aHostWithoutGpuOrCardHasNoProblem() throws IOException {
+  void acceptsPlainHost() throws IOException {
     lockedLimit("65536");
 
     assertThat(problems()).isEmpty();
@@ -89,7 +89,7 @@ class DoctorTest {
   }
 
   @Test
-  void namesTheGpuItsDriverAndTheNearestCardAndLeavesManagedMemoryAlone() throws IOException {
+  void describesGpuAndNearestCard() throws IOException {
     gpuAndCards();
     Files.createDirectories(root.resolve("sys/module/nvidia_peermem"));
     lockedLimit("unlimited");
@@ -103,7 +103,7 @@ class DoctorTest {
   }
 
   @Test
-  void aCardNeedsLockedMemoryAndAWayToTheGpu() throws IOException {
+  void checksRdmaPrerequisites() throws IOException {
     gpuAndCards();
     lockedLimit("8388608");
 
@@ -119,7 +119,7 @@ class DoctorTest {
   }
 
   @Test
-  void passesOnWhyUcxLeavesACardUnused() throws IOException {
+  void reportsUnusedCard() throws IOException {
     card("only", "pci0000:80/0000:81:00.0", "ACTIVE");
     probe.rdmaProblem = new Problem("UCX cannot use it; no device file", "load ib_uverbs");
 
@@ -129,26 +129,26 @@ class DoctorTest {
   }
 
   @Test
-  void triesNoGpuGetWithAUcxThatDoesNotFit() {
+  void skipsGpuGetsWithoutCudaSupport() {
     probe.hasGpu = true;
-    probe.misfit = "CUDA 12 needs UCX 1.14.1";
-    assertThat(finding("gpu-fit").summary()).startsWith(probe.misfit);
+    probe.cudaMismatch = "CUDA 12 needs UCX 1.14.1";
+    assertThat(finding("gpu-fit").summary()).startsWith(probe.cudaMismatch);
 
-    probe.misfit = null;
+    probe.cudaMismatch = null;
     probe.transports = List.of("tcp/lo");
     assertThat(problems()).containsExactly("gpu-fit");
     assertThat(probe.tried).containsOnly(MemoryKind.HOST);
   }
 
   @Test
-  void aGpuThatDoesNotOpenIsAProblem() throws IOException {
+  void flagsGpuThatFailsToOpen() throws IOException {
     file("dev/nvidiactl", "");
 
     assertThat(problems()).containsExactly("gpu");
   }
 
   @Test
-  void goesOnWithoutUcx() {
+  void continuesWithoutUcx() {
     probe.ucxFailure = new UcxUnavailableException("No UCX loads from /a; b", "install it", null);
 
     assertThat(problems()).containsExactly("ucx");
@@ -158,7 +158,7 @@ class DoctorTest {
   }
 
   @Test
-  void findsTooLittleSharedMemoryAndAKernelThatForbidsCma() throws IOException {
+  void checksSharedMemoryAndCma() throws IOException {
     file("proc/sys/kernel/yama/ptrace_scope", "2\n");
     assertThat(finding("shared-memory").cure()).contains("ptrace_scope=1");
 
@@ -190,7 +190,7 @@ class DoctorTest {
   }
 
   @Test
-  void aShellAndAJsonParserReadBackAnyPath() throws IOException {
+  void quotesAnyPath() throws IOException {
     String jar = "/opt/it's a \"$HOME\" `x`;\t/faro.jar";
     Diagnosis diagnosis = Diagnosis.of(Doctor.examine(root, probe), jar, "/platform/*:" + jar);
     String text = diagnosis.toText();

@@ -51,13 +51,13 @@ class SparkDefaultsTest {
     "'spark.executor.extraClassPath /faro.jar:/a', /faro.jar:/a",
     "'# spark.executor.extraClassPath /a|spark.driver.extraClassPath /b', /faro.jar",
   })
-  void addsTheJarToThePresentValue(String lines, String expected) throws IOException {
+  void appendsJar(String lines, String expected) throws IOException {
     Path file = Files.writeString(root.resolve(FILE), lines.replace('|', '\n'));
     assertThat(SparkDefaults.classPathWith("/faro.jar", Optional.of(file))).isEqualTo(expected);
   }
 
   @Test
-  void aMissingFileIsEmptyAndAMalformedOneIsAnError() throws IOException {
+  void handlesMissingAndMalformedFiles() throws IOException {
     Optional<Path> file = Optional.of(root.resolve(FILE));
     assertThat(SparkDefaults.classPathWith("/faro.jar", file)).isEqualTo("/faro.jar");
 

@@ -25,7 +25,7 @@ record Bundle(List<String> index) {
               ? List.of()
               : List.of(new String(index.readAllBytes(), StandardCharsets.UTF_8).split("\n")));
     } catch (IOException e) {
-      // An unreadable bundle has the same cure as a missing one: build the jar again.
+      // An unreadable bundle has the same remedy as a missing one: build the jar again.
       return new Bundle(List.of());
     }
   }
@@ -44,8 +44,8 @@ record Bundle(List<String> index) {
   record Unpacked(Path ucp, List<Path> providers) {}
 
   /**
-   * Unpacks what every host needs, the CUDA module if asked, and the RDMA modules with their verbs
-   * libraries if asked. They find each other by relative paths, so they share one directory.
+   * Unpacks the core libraries, and optionally the CUDA module and the RDMA modules with their
+   * verbs libraries. They find each other by relative paths, so they share one directory.
    */
   Unpacked unpack(List<Path> scratchRoots, boolean withCuda, boolean withRdma) throws IOException {
     List<String> providers = withRdma ? pathsOf("provider") : List.of();

@@ -10,7 +10,7 @@ import java.util.Map;
 final class Linker {
   static final String UCP_SONAME = "libucp.so.0";
 
-  /** RTLD_LAZY alone. JNA would add RTLD_GLOBAL and offer these symbols to every other library. */
+  /** RTLD_LAZY alone. JNA would add RTLD_GLOBAL, which exposes the symbols to other libraries. */
   private static final Map<String, Integer> LAZY_AND_LOCAL = Map.of(Library.OPTION_OPEN_FLAGS, 1);
 
   /** JNA closes a library once its handle has been collected. */

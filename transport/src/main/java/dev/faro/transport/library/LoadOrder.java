@@ -7,8 +7,8 @@ import java.nio.file.Files;
 import java.util.List;
 
 /**
- * Decides which UCX to try first. A process holds only one, so this goes by files alone; {@link
- * UcxLibrary#rdmaProblem} checks the outcome against UCX itself.
+ * Decides which UCX to try first. A process can load only one, so this looks only at files; {@link
+ * UcxLibrary#diagnoseRdma} checks the outcome against UCX itself.
  */
 final class LoadOrder {
   private LoadOrder() {}

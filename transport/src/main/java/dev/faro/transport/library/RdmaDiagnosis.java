@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** Explains why UCX leaves an RDMA card unused, which UCX itself does in silence. */
+/** Explains why UCX leaves an RDMA card unused, which UCX itself does not report. */
 final class RdmaDiagnosis {
   /** UCX cuts device names to fit UCT_MD_NAME_MAX, which is 16 bytes with the terminator. */
   private static final int SHORTEST_CUT_NAME = 15;

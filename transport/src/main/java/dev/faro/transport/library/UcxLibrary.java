@@ -55,9 +55,9 @@ public final class UcxLibrary {
     return version.atLeast(major, minor);
   }
 
-  /** Says why this UCX cannot use GPU memory under a CUDA driver's version, such as 12060. */
+  /** Returns why this UCX cannot use GPU memory under a CUDA version such as 12060, if so. */
   public Optional<String> misfitWith(int cudaVersion) {
-    return version.misfitWith(cudaVersion);
+    return version.cudaMismatch(cudaVersion);
   }
 
   /** Returns a handle on the libucp that jucx calls. Do not close it. */

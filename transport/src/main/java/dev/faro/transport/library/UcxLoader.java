@@ -14,7 +14,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Brings libucp and then jucx into the process.
+ * Loads libucp and then jucx into the process.
  *
  * <p>Libraries are matched by soname, so a second UCX would bind to parts of the first. Once one
  * libucp has loaded, no other is tried, even if it proves too old or jucx then fails.
@@ -130,7 +130,7 @@ final class UcxLoader {
     try {
       Bundle.Unpacked files =
           bundle.unpack(scratchRoots, gpu && host.hasNvidiaDriver(), !host.rdmaCards().isEmpty());
-      // libucp's run path finds the other three, which do not load one by one.
+      // libucp's run path finds libucs, libucm and libuct, which do not load one by one.
       Opened result = new Opened(LibraryChoice.BUNDLED, linker.open(files.ucp().toString()));
       registerProviders(files.providers(), linker);
       return result;

@@ -18,8 +18,8 @@ record UcxVersion(int major, int minor, int patch) {
     return major != wantedMajor ? major > wantedMajor : minor >= wantedMinor;
   }
 
-  /** Says why this release cannot use GPU memory under a CUDA driver, such as 12060. */
-  Optional<String> misfitWith(int cudaVersion) {
+  /** Returns why this release cannot use GPU memory under a CUDA version such as 12060, if so. */
+  Optional<String> cudaMismatch(int cudaVersion) {
     int cuda = cudaVersion / 1000;
     int neededMinor = cuda >= 13 ? 19 : cuda == 12 ? 14 : 0;
     return atLeast(1, neededMinor + 1) || (minor == neededMinor && patch >= 1)

@@ -3,7 +3,7 @@ package dev.faro.transport.ucx;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** What a get travelled over, as UCX reported it. */
+/** The transport that a get used, as UCX reported it. */
 public enum Link {
   CMA("cma (cross-process memory copy)"),
   SHM("shared memory"),
@@ -14,17 +14,17 @@ public enum Link {
 
   private static final Pattern LANE = Pattern.compile("\\b([a-z][a-z0-9_]*)/\\w");
 
-  private final String words;
+  private final String description;
 
-  Link(String words) {
-    this.words = words;
+  Link(String description) {
+    this.description = description;
   }
 
   public String words() {
-    return words;
+    return description;
   }
 
-  /** Finds the first lane, such as {@code rc_mlx5/mlx5_0:1}, in UCX's account of a request. */
+  /** Finds the first lane, such as {@code rc_mlx5/mlx5_0:1}, in UCX's description of a request. */
   static Link inDescription(String description) {
     Matcher lane = LANE.matcher(description);
     while (lane.find()) {

@@ -1,9 +1,9 @@
 package dev.faro.transport.ucx;
 
 /**
- * What UCX said of one get.
+ * What UCX reported about one get.
  *
- * @param emulated whether the owner's CPU sends the bytes in messages over that link
+ * @param emulated whether the server's CPU sends the bytes in messages over that link
  */
 public record ProbeResult(Link link, boolean emulated) {
   public static final ProbeResult NOTHING = new ProbeResult(Link.OTHER, true);

@@ -20,7 +20,9 @@ public final class TransportList {
 
   private TransportList() {}
 
-  /** Under the user's {@code UCX_} variables, such as {@code tcp/lo}. */
+  /**
+   * Returns the transports that the user's {@code UCX_} variables allow, such as {@code tcp/lo}.
+   */
   public static List<String> of(UcxLibrary library) throws UcxUnavailableException {
     UcpParams parameters = new UcpParams().requestAmFeature().requestRmaFeature();
     parameters.setConfig("RCACHE_ENABLE", "n");
@@ -37,7 +39,7 @@ public final class TransportList {
     }
   }
 
-  /** UCX tells this only to a {@code FILE}. */
+  /** Captures the output of a UCX function that can print only to a {@code FILE}. */
   private static String printed(Function print, long context) {
     NativeLibrary c = NativeLibrary.getProcess();
     PointerByReference text = new PointerByReference();

@@ -11,9 +11,9 @@ import dev.faro.memory.Slab;
 import dev.faro.transport.library.NativeStruct;
 
 /**
- * The calls for which jucx is unsafe or blind. Its {@code memoryMap} goes on with an unset handle
- * after a failure, which can crash the JVM, and it cannot say which transport a request took. The
- * offsets are those of {@code ucp.h} on 64-bit Linux, whose structs only ever grow at the end.
+ * Calls libucp directly where jucx falls short: its {@code memoryMap} uses an unset handle after a
+ * failure, which can crash the JVM, and it cannot say which transport a request took. The offsets
+ * are those of {@code ucp.h} on 64-bit Linux, whose structs only ever grow at the end.
  */
 final class Ucp {
   private static final long MAP_ADDRESS_LENGTH_AND_TYPE = 0b10011;
@@ -33,7 +33,7 @@ final class Ucp {
     this.library = library;
   }
 
-  /** {@code ucs_memory_type_t}. jucx's own constants have drifted from newer UCX. */
+  /** Returns the {@code ucs_memory_type_t}. jucx's own constants do not match newer UCX. */
   static int memoryType(MemoryKind kind) {
     return switch (kind) {
       case HOST -> 0;
@@ -54,7 +54,7 @@ final class Ucp {
     return pack(context, handle.getValue(), slab.address(), slab.length(), id);
   }
 
-  /** For memory that only UCX can allocate. Unmapping frees it. */
+  /** Has UCX allocate and register memory. Unmapping frees it. */
   Registration allocate(long context, long bytes, int memoryType, int id) throws MemoryException {
     LongByReference handle = new LongByReference();
     try (NativeStruct parameters = new NativeStruct(48);
@@ -88,7 +88,7 @@ final class Ucp {
     status("ucp_mem_unmap", context, registration.handle());
   }
 
-  /** The transport that a request in flight is using. UCX tells from 1.16 on. */
+  /** Returns the transport of a request in flight, which UCX reports from 1.16 on. */
   ProbeResult describe(long request) {
     try (NativeStruct attributes = new NativeStruct(32);
         NativeStruct text = new NativeStruct(TEXT_BYTES)) {
@@ -103,7 +103,7 @@ final class Ucp {
     }
   }
 
-  /** The transport of an endpoint's first lane, which carries messages and emulated gets. */
+  /** Returns the transport of the first lane, which carries messages and emulated gets. */
   Link linkOfMessages(long endpoint) {
     try (NativeStruct attributes = new NativeStruct(ENDPOINT_TRANSPORTS_OFFSET + 32);
         NativeStruct entries = new NativeStruct(MAX_LANES * TRANSPORT_ENTRY_BYTES)) {

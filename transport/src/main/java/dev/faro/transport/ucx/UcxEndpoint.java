@@ -30,7 +30,7 @@ import org.openucx.jucx.ucp.UcpRequestParams;
  * <ul>
  *   <li>Each get completes exactly once, from the command queue. UCX cannot cancel a get, so its
  *       target stays in use until then, even after {@link #close}.
- *   <li>Remote keys are unpacked once, and closed only when no request is out.
+ *   <li>Remote keys are unpacked once, and closed only when no request is in flight.
  * </ul>
  */
 public final class UcxEndpoint {
@@ -41,16 +41,16 @@ public final class UcxEndpoint {
   private final UcpEndpoint endpoint;
   private final Consumer<String> onError;
   private final Map<Integer, UcpRemoteKey> keys = new HashMap<>();
-  private int requestsOut;
+  private int pendingRequests;
   private boolean closed;
   private boolean released;
 
-  /** Hears that a request has ended, with null or with what went wrong. */
+  /** Called when a request ends, with the error or with null on success. */
   public interface Completion {
     void accept(@Nullable String error);
   }
 
-  /** {@code onError} hears, perhaps more than once, that the connection is broken. */
+  /** {@code onError} is called, perhaps more than once, when the connection breaks. */
   public UcxEndpoint(UcxWorker worker, byte[] address, Consumer<String> onError)
       throws IOException {
     this.worker = worker;
@@ -94,13 +94,13 @@ public final class UcxEndpoint {
   }
 
   /** Makes one of the peer's slabs available to {@link #get}. */
-  public void learnKey(int slabId, byte[] remoteKey) throws IOException {
+  public void unpackKey(int slabId, byte[] remoteKey) throws IOException {
     if (!keys.containsKey(slabId)) {
       ByteBuffer packed = direct(remoteKey);
       try {
         keys.put(slabId, endpoint.unpackRemoteKey(packed));
       } catch (UcxException e) {
-        throw new IOException("its remote key does not unpack: " + e.getMessage(), e);
+        throw new IOException("the peer's remote key does not unpack: " + e.getMessage(), e);
       } finally {
         Reference.reachabilityFence(packed);
       }
@@ -110,7 +110,7 @@ public final class UcxEndpoint {
   /**
    * Starts a get.
    *
-   * @param observer if not null, is told at once what the get travels over
+   * @param observer if not null, is called at once with the transport that the get uses
    */
   public void get(
       int slabId,
@@ -175,7 +175,7 @@ public final class UcxEndpoint {
 
   private @Nullable UcpRequest submit(Function<UcxCallback, UcpRequest> call, Completion done) {
     Callback callback = new Callback(done);
-    requestsOut++;
+    pendingRequests++;
     try {
       if (!closed) {
         return call.apply(callback);
@@ -187,7 +187,7 @@ public final class UcxEndpoint {
     return null;
   }
 
-  /** Drops the connection, which makes UCX fail the requests that are out. */
+  /** Closes the connection, which makes UCX fail the requests in flight. */
   public void close() {
     if (closed) {
       return;
@@ -201,13 +201,13 @@ public final class UcxEndpoint {
     }
   }
 
-  /** Whether it is closed, and requests are still out. */
+  /** Returns whether it is closed but still has requests in flight. */
   public boolean isDraining() {
     return closed && !released;
   }
 
   private void releaseIfDrained() {
-    if (closed && requestsOut == 0 && !released) {
+    if (closed && pendingRequests == 0 && !released) {
       released = true;
       keys.values().forEach(UcpRemoteKey::close);
       worker.liveEndpoints--;
@@ -252,7 +252,7 @@ public final class UcxEndpoint {
         finished = true;
         worker.execute(
             () -> {
-              requestsOut--;
+              pendingRequests--;
               releaseIfDrained();
               completion.accept(error);
             });

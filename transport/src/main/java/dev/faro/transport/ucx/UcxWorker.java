@@ -30,8 +30,8 @@ import org.openucx.jucx.ucp.UcpWorkerParams;
  * One UCX context and worker, owned by the thread that made it and calls {@link #run}.
  *
  * <ul>
- *   <li>Other threads may call {@link #execute}, {@link #offer}, {@link #stop} and the registration
- *       methods only.
+ *   <li>Other threads may call {@link #execute}, {@link #tryExecute}, {@link #stop} and the
+ *       registration methods only.
  *   <li>UCX's callbacks only queue a command, so no logic runs inside a native call and no
  *       exception crosses one.
  *   <li>With nothing to do, the thread sleeps in the kernel.
@@ -43,7 +43,7 @@ public final class UcxWorker implements Executor {
   private static final int MAX_MESSAGE_BYTES = 1 << 20;
   private static final long DRAIN_NANOS = 2_000_000_000L;
 
-  private final Thread owner = Thread.currentThread();
+  private final Thread workerThread = Thread.currentThread();
   private final Queue<Runnable> commands = new ConcurrentLinkedQueue<>();
   private final Map<Slab, Registration> registrations = new ConcurrentHashMap<>();
   private final Object signalLock = new Object();
@@ -56,7 +56,7 @@ public final class UcxWorker implements Executor {
   final UcpWorker worker;
   final Ucp ucp;
 
-  /** Endpoints that are open, or closed with requests still out. */
+  /** The number of endpoints that are open, or closed with requests still in flight. */
   int liveEndpoints;
 
   private volatile boolean stopping;
@@ -133,12 +133,12 @@ public final class UcxWorker implements Executor {
   /** Queues a command for the worker's thread. Once that has ended, nothing runs it. */
   @Override
   public void execute(Runnable command) {
-    var unused = offer(command);
+    var unused = tryExecute(command);
   }
 
   /** Like {@link #execute}, and returns whether the command will run. */
-  public boolean offer(Runnable command) {
-    if (Thread.currentThread() == owner) {
+  public boolean tryExecute(Runnable command) {
+    if (Thread.currentThread() == workerThread) {
       return commands.add(command);
     }
     synchronized (signalLock) {
@@ -186,7 +186,7 @@ public final class UcxWorker implements Executor {
       try {
         command.run();
       } catch (RuntimeException | OutOfMemoryError e) {
-        // Spark ends an executor whose thread dies. The request concerned runs out of time instead.
+        // An uncaught error would end the executor. The affected request times out instead.
         LOG.log(Level.ERROR, "Faro's UCX thread dropped a request", e);
       }
     }
@@ -202,7 +202,9 @@ public final class UcxWorker implements Executor {
     }
   }
 
-  /** Returns false if requests were still out, so that UCX may yet touch registered memory. */
+  /**
+   * Frees the worker. Returns false if requests remain, so UCX may still touch registered memory.
+   */
   public boolean drainAndFree() {
     stopping = true;
     long deadline = System.nanoTime() + DRAIN_NANOS;
@@ -218,7 +220,7 @@ public final class UcxWorker implements Executor {
     if (liveEndpoints > 0) {
       LOG.log(
           Level.WARNING,
-          "Faro leaves its UCX worker allocated: requests were still out when it stopped");
+          "Faro leaves its UCX worker allocated: requests were still in flight when it stopped");
       return false;
     }
     worker.close();

@@ -1,2 +1,2 @@
-/** Internal. The seam around jucx: one worker and its thread, endpoints and registrations. */
+/** Internal. The wrapper around jucx: one worker and its thread, endpoints and registrations. */
 package dev.faro.transport.ucx;

@@ -30,45 +30,45 @@ class LoadOrderTest {
   }
 
   @Test
-  void theBundleComesFirstWithoutACard() throws IOException {
+  void prefersBundleWithoutCard() throws IOException {
     machine.systemUcxWithIbModule();
     assertThat(order(AUTO)).containsExactly(BUNDLED, SYSTEM);
   }
 
   @Test
-  void theSystemComesFirstWithoutABundle() {
+  void prefersSystemWithoutBundle() {
     assertThat(LoadOrder.of(AUTO, machine.host(), new Bundle(List.of()))).startsWith(SYSTEM);
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"mlx5_core", "ice"})
-  void theBundleComesFirstForACardThatItDrives(String driver) throws IOException {
+  void prefersBundleForSupportedCard(String driver) throws IOException {
     machine.systemUcxWithIbModule().activeCard("rocep1s0", driver).activeCard("hfi1_0", "hfi1");
     assertThat(order(AUTO)).containsExactly(BUNDLED, SYSTEM);
   }
 
   @Test
-  void theSystemComesFirstWhereOnlyItCanDriveTheConnectedCard() throws IOException {
+  void prefersSystemForUnsupportedCard() throws IOException {
     machine.activeCard("hfi1_0", "hfi1").unpluggedCard("mlx5_0", "mlx5_core");
     machine.systemUcxWithIbModule();
     assertThat(order(AUTO)).containsExactly(SYSTEM, BUNDLED);
   }
 
   @Test
-  void aSystemUcxWithoutItsIbModuleIsNoBetter() throws IOException {
+  void prefersBundleIfSystemLacksIb() throws IOException {
     machine.activeCard("hfi1_0", "hfi1").file("usr/lib64/libucp.so.0", "");
     assertThat(order(AUTO)).containsExactly(BUNDLED, SYSTEM);
   }
 
   @Test
-  void anExplicitChoiceHasNoAlternative() throws IOException {
+  void obeysExplicitChoice() throws IOException {
     machine.systemUcxWithIbModule().activeCard("hfi1_0", "hfi1");
     assertThat(order(BUNDLED)).containsExactly(BUNDLED);
     assertThat(order(SYSTEM)).containsExactly(SYSTEM);
   }
 
   @Test
-  void aSoftwareDeviceIsKnownByItsName() throws IOException {
+  void recognizesSoftwareDevice() throws IOException {
     machine.file("sys/class/infiniband/rxe_eth0/ports/1/state", "4: ACTIVE\n");
     assertThat(machine.host().rdmaCards()).containsExactly(new RdmaCard("rxe_eth0", "rxe", true));
   }

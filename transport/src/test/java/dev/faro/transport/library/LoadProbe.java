@@ -18,7 +18,7 @@ final class LoadProbe {
   static final String WITHOUT_BUNDLE = "probe.withoutBundle";
   static final String PRELOAD = "probe.preload";
 
-  /** Kept, for JNA closes the libraries of a loader that has been collected. */
+  /** The loader is kept, because JNA closes its libraries once it has been collected. */
   private static UcxLoader loader;
 
   private LoadProbe() {}

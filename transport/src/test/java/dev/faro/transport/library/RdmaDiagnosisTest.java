@@ -13,18 +13,18 @@ class RdmaDiagnosisTest {
   private static final RdmaCard DOWN = new RdmaCard("mlx5_0", "mlx5_core", false);
 
   @Test
-  void anUnpluggedCardBesideAWorkingOneIsNoProblem() {
+  void ignoresSpareCard() {
     assertThat(RdmaDiagnosis.of(List.of(DOWN, UP), Set.of("mlx5_1"), true, BUNDLED)).isEmpty();
   }
 
   @Test
-  void aNameThatUcxCutStillMatches() {
+  void matchesTruncatedName() {
     var card = new RdmaCard("rocep129s0f0v10np0", "mlx5_core", true);
     assertThat(RdmaDiagnosis.of(List.of(card), Set.of("rocep129s0f0v10"), true, BUNDLED)).isEmpty();
   }
 
   @Test
-  void oneUnusedCardAmongOthersIsNamedWithoutClaimingTcp() {
+  void namesOneUnusedCard() {
     var other = new RdmaCard("mlx5_10", "mlx5_core", true);
     assertThat(
             RdmaDiagnosis.of(List.of(UP, other), Set.of("mlx5_1"), true, BUNDLED)
@@ -44,13 +44,13 @@ class RdmaDiagnosisTest {
   }
 
   @Test
-  void aContainerWithoutDeviceFilesIsToldToPassThem() {
+  void reportsMissingDeviceFiles() {
     assertThat(RdmaDiagnosis.of(List.of(UP), Set.of(), false, BUNDLED).orElseThrow().message())
         .contains("TCP", "/dev/infiniband/uverbs", "container");
   }
 
   @Test
-  void eachLibraryPointsToTheOther() {
+  void suggestsOtherLibrary() {
     assertThat(RdmaDiagnosis.of(List.of(UP), Set.of(), true, BUNDLED).orElseThrow().message())
         .contains("TCP", "ucx.library=system");
     assertThat(RdmaDiagnosis.of(List.of(UP), Set.of(), true, SYSTEM).orElseThrow().message())

@@ -30,7 +30,7 @@ class UcxLoaderTest {
 
   @ParameterizedTest
   @CsvSource({"Mac OS X, x86_64", "Linux, aarch64"})
-  void anotherPlatformIsRefusedBeforeAnythingIsUnpacked(String os, String architecture) {
+  void rejectsOtherPlatforms(String os, String architecture) {
     var host = new Host(os, architecture, directory, List.of());
     assertThatThrownBy(
             () -> new UcxLoader(host, Bundle.onClassPath()).load(AUTO, List.of(directory), false))
@@ -56,7 +56,7 @@ class UcxLoaderTest {
     }
 
     @Test
-    void threadsShareOneLibraryWhateverTheyAskLater() throws Exception {
+    void loadsOnce() throws Exception {
       List<UcxLibrary> libraries = atOnce(4, () -> UcxLibrary.load(AUTO, List.of(), false));
 
       UcxLibrary library = UcxLibrary.load(SYSTEM, List.of(directory), false);
@@ -73,7 +73,7 @@ class UcxLoaderTest {
     }
 
     @Test
-    void jvmsThatStartTogetherLoadQuietlyAndLeaveNothing() throws Exception {
+    void concurrentJvmsLeaveNoFiles() throws Exception {
       for (Report report : atOnce(3, () -> jvm.load(BUNDLED))) {
         assertThat(report.one("origin")).isEqualTo("bundled");
         assertThat(report.all("mapped")).anyMatch(file -> file.endsWith("/libuct_cma.so.0"));
@@ -84,7 +84,7 @@ class UcxLoaderTest {
     }
 
     @Test
-    void onlyWhatTheHostCanUseIsUnpacked() throws Exception {
+    void unpacksOnlyUsableModules() throws Exception {
       assertThat(jvm.loadOn(machine, AUTO).all("unpacked"))
           .contains("libucp.so.0")
           .doesNotContain("libuct_cuda.so.0", "libuct_ib.so.0", "libibverbs.so.1");
@@ -94,7 +94,7 @@ class UcxLoaderTest {
     }
 
     @Test
-    void theRdmaModulesAndEveryProviderLoadFromTheBundle() throws Exception {
+    void loadsBundledRdmaModules() throws Exception {
       List<String> rdma =
           Bundle.onClassPath().index().stream()
               .filter(line -> line.startsWith("rdma ") || line.startsWith("provider "))
@@ -119,8 +119,8 @@ class UcxLoaderTest {
 
     @ParameterizedTest
     @CsvSource({"BUNDLED", "SYSTEM"})
-    void theJvmKeepsItsSignalsAndItsCLibrary(LibraryChoice choice) throws Exception {
-      // What UCX does by default before 1.20.
+    void leavesSignalsAndLibcAlone(LibraryChoice choice) throws Exception {
+      // This setting is UCX's default before 1.20.
       jvm.variable("UCX_HANDLE_ERRORS", "bt").variable("LD_LIBRARY_PATH", installUcx());
 
       Report report = jvm.load(choice);
@@ -133,7 +133,7 @@ class UcxLoaderTest {
 
     @ParameterizedTest
     @CsvSource({"BUNDLED", "SYSTEM"})
-    void theUsersEnvironmentWins(LibraryChoice choice) throws Exception {
+    void userVariablesWin(LibraryChoice choice) throws Exception {
       jvm.variable("UCX_DEBUG_SIGNO", "SIGUSR1").variable("LD_LIBRARY_PATH", installUcx());
 
       Report report = jvm.variable("UCX_MEM_MMAP_HOOK_MODE", "bistro").load(choice);
@@ -143,14 +143,14 @@ class UcxLoaderTest {
     }
 
     @Test
-    void aUcxOnTheLibraryPathDoesNotLoadAsASecondCopy() throws Exception {
+    void loadsNoSecondCopy() throws Exception {
       Report report = jvm.variable("LD_LIBRARY_PATH", installUcx()).load(BUNDLED);
       assertThat(report.all("mapped")).filteredOn(file -> file.contains("/libucs.")).hasSize(1);
       assertThat(report.all("mapped")).noneMatch(file -> file.contains("/installed/"));
     }
 
     @Test
-    void aUcxThatIsAlreadyLoadedIsShared() throws Exception {
+    void sharesLoadedUcx() throws Exception {
       jvm.property(LoadProbe.PRELOAD, installUcx().resolve("libucp.so.0"));
 
       Report report = jvm.load(AUTO);
@@ -161,13 +161,13 @@ class UcxLoaderTest {
     }
 
     @Test
-    void aJarWithoutUcxUsesTheSystems() throws Exception {
+    void fallsBackToSystem() throws Exception {
       jvm.property(LoadProbe.WITHOUT_BUNDLE, true).variable("LD_LIBRARY_PATH", installUcx());
       assertThat(jvm.loadOn(machine, AUTO).one("origin")).isEqualTo("system");
     }
 
     @Test
-    void aBrokenSystemUcxGivesWayToTheBundle() throws Exception {
+    void fallsBackToBundle() throws Exception {
       machine.systemUcxWithIbModule().activeCard("pretend0", "hfi1");
 
       Report report = jvm.loadOn(machine, AUTO);
@@ -177,7 +177,7 @@ class UcxLoaderTest {
     }
 
     @Test
-    void withNoUsableUcxOneLineGivesBothCures() throws Exception {
+    void reportsBothRemedies() throws Exception {
       jvm.property(LoadProbe.WITHOUT_BUNDLE, true);
 
       Report report = jvm.loadOn(machine.systemUcxWithIbModule(), AUTO);

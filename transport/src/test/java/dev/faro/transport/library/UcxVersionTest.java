@@ -16,7 +16,7 @@ class UcxVersionTest {
     "19, 1, 13000, true",
     "22, 0, 13000, true"
   })
-  void knowsWhichDriversItFits(int minor, int patch, int cuda, boolean fits) {
-    assertThat(new UcxVersion(1, minor, patch).misfitWith(cuda).isEmpty()).isEqualTo(fits);
+  void checksCudaVersion(int minor, int patch, int cuda, boolean fits) {
+    assertThat(new UcxVersion(1, minor, patch).cudaMismatch(cuda).isEmpty()).isEqualTo(fits);
   }
 }

@@ -23,13 +23,13 @@ import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Another JVM that serves {@link #content}, until its standard input closes. */
-final class Owner implements AutoCloseable {
+final class ServerProcess implements AutoCloseable {
   static final int BYTES = 4 << 20;
 
   final Process process;
   final PeerAddress address;
 
-  Owner(Map<String, String> environment) throws IOException {
+  ServerProcess(Map<String, String> environment) throws IOException {
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
     String classPath = System.getProperty("java.class.path");
     if ("fake".equals(environment.get("NIC"))) {
@@ -56,7 +56,7 @@ final class Owner implements AutoCloseable {
     return UcxLibrary.load(LibraryChoice.AUTO, List.of(), false);
   }
 
-  /** The variables NIC and LEASE_MILLIS ask for NIC memory and for shorter leases. */
+  /** The environment variables NIC and LEASE_MILLIS enable NIC memory and shorten leases. */
   static Options options(String application) {
     long nicBytes = System.getenv("NIC") == null ? 0 : 2 * NicMemory.SLOT_BYTES;
     Duration lease =
@@ -69,7 +69,7 @@ final class Owner implements AutoCloseable {
     return new Pool(new HostMemory(), 8L * BYTES, 8L * BYTES, transport::register, e -> {});
   }
 
-  /** "swap" offers the halves swapped, "leases" counts them, "silence" gets no answer. */
+  /** Serves the halves swapped for "swap", counts leases for "leases", and ignores "silence". */
   public static void main(String[] arguments) throws Exception {
     try (Transport transport = startTransport("test")) {
       Pool pool = pool(transport);
@@ -80,7 +80,7 @@ final class Owner implements AutoCloseable {
               new RequestHandler.Range(data, BYTES / 2, BYTES / 2),
               new RequestHandler.Range(data, 0, BYTES / 2));
       AtomicInteger leases = new AtomicInteger();
-      RequestHandler server =
+      RequestHandler handler =
           (request, responder) -> {
             switch (new String(request, UTF_8)) {
               case "swap" -> {
@@ -89,7 +89,7 @@ final class Owner implements AutoCloseable {
               }
               case "leases" -> responder.offer(new byte[leases.get()], List.of(), () -> {});
               case "tiny" -> {
-                // Spoils the bytes as soon as they are given back, as their next user would.
+                // Overwrites the bytes as soon as they are released, as their next user would.
                 Extent tiny = pool.tryAllocate(100);
                 RawMemory.copy(content(), 0, tiny.address(), 100);
                 responder.offer(
@@ -109,7 +109,7 @@ final class Owner implements AutoCloseable {
               default -> responder.refuse("no such thing");
             }
           };
-      transport.serve(server);
+      transport.serve(handler);
       System.out.println(Base64.getEncoder().encodeToString(transport.address().toBytes()));
       System.in.readAllBytes();
     }
