@@ -193,9 +193,8 @@ final class Doctor {
       String cure = "test this host's memory, and unset every UCX_ variable";
       return Finding.problem(check, "wrong bytes arrived by " + route, cure);
     }
-    String format = "%.2f GB/s of %s memory between two processes, by %s";
-    String summary =
-        String.format(Locale.ROOT, format, result.bytesPerSecond() / 1e9, memory, route);
+    String rate = String.format(Locale.ROOT, "%.2f GB/s", result.bytesPerSecond() / 1e9);
+    String summary = rate + " of " + memory + " memory between two processes, by " + route;
     if (route.staged()) {
       return Finding.problem(
           check, summary, "keep cuda_ipc in UCX_TLS, and let containers share their IPC and PIDs");
