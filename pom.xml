@@ -21,6 +21,7 @@
     <module>transport</module>
     <module>rapids</module>
     <module>shuffle-manager</module>
+    <module>tools</module>
     <module>integration-tests/spark-3.5</module>
     <module>integration-tests/spark-4.3</module>
     <module>integration-tests</module>

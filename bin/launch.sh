@@ -3,7 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 faro_jar=$root/shuffle-manager/target/faro-shuffle.jar
-jobs_jar=$root/integration-tests/target/faro-jobs.jar
+tools_jar=$root/tools/target/faro-tools.jar
 spark_home=${SPARK_HOME:-$root/integration-tests/spark-3.5/target/home}
 java=${JAVA_HOME:+$JAVA_HOME/bin/}java
 
@@ -18,14 +18,14 @@ has_spark() {
 }
 
 is_built() {
-  [[ -f $faro_jar && -f $jobs_jar ]] && has_spark || return 1
+  [[ -f $faro_jar && -f $tools_jar ]] && has_spark || return 1
   # With a Spark of its own, this may be a copy on a host without Maven, whose file times mean little.
   [[ -n ${SPARK_HOME:-} ]] && return 0
-  [[ -z $(find "$root"/pom.xml "$root"/*/pom.xml "$root"/*/src/main -newer "$jobs_jar" -print -quit) ]]
+  [[ -z $(find "$root"/pom.xml "$root"/*/pom.xml "$root"/*/src/main -newer "$tools_jar" -print -quit) ]]
 }
 
 build() {
-  local modules=integration-tests log=$root/integration-tests/target/build.log
+  local modules=tools log=$root/tools/target/build.log
   [[ -n ${SPARK_HOME:-} ]] || modules+=,integration-tests/spark-3.5
   command -v mvn >/dev/null || fail "the jars must be built first, which needs Maven (mvn)"
   echo "Building Faro (the first build also downloads Spark)" >&2
@@ -65,7 +65,7 @@ launch() {
   is_built || build
   # In the C locale, Java cannot open a file whose name is not ASCII.
   [[ $(locale charmap 2>/dev/null) != ANSI_X3.4-1968 ]] || export LC_ALL=C.UTF-8
-  exec "$java" -cp "$jobs_jar:$faro_jar:$spark_home/jars/*" \
-    -Dlog4j2.configurationFile=classpath:dev/faro/jobs/cluster/log4j2.properties \
-    -Dspark.home="$spark_home" -Dfaro.jar="$faro_jar" -Dfaro.jobs.jar="$jobs_jar" "$main" "$@"
+  exec "$java" -cp "$tools_jar:$faro_jar:$spark_home/jars/*" \
+    -Dlog4j2.configurationFile=classpath:dev/faro/tools/cluster/log4j2.properties \
+    -Dspark.home="$spark_home" -Dfaro.jar="$faro_jar" -Dfaro.tools.jar="$tools_jar" "$main" "$@"
 }

@@ -7,8 +7,8 @@
     <version>0.1.0</version>
   </parent>
 
-  <artifactId>faro-jobs</artifactId>
-  <description>Jobs as a user would write them, and the tests that run them on the built jar.</description>
+  <artifactId>faro-integration-tests</artifactId>
+  <description>Tests that run the built jars in real Spark.</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
@@ -61,20 +61,21 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>io.trino.tpch</groupId>
-      <artifactId>tpch</artifactId>
-      <version>1.2</version>
-    </dependency>
-    <dependency>
-      <!-- Spark 3.5's older Guava would otherwise win, and the generator cannot run on it. -->
-      <groupId>com.google.guava</groupId>
-      <artifactId>guava</artifactId>
-      <version>33.5.0-jre</version>
+      <groupId>dev.faro</groupId>
+      <artifactId>faro-tools</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <!-- The jar holds the libraries that it needs. -->
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
   </dependencies>
 
   <build>
-    <finalName>faro-jobs</finalName>
     <plugins>
       <plugin>
         <groupId>com.diffplug.spotless</groupId>
@@ -91,54 +92,8 @@
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
-          <!-- Else a second build would shade the shaded jar. -->
-          <forceCreation>true</forceCreation>
+          <skipIfEmpty>true</skipIfEmpty>
         </configuration>
-      </plugin>
-      <plugin>
-        <artifactId>maven-shade-plugin</artifactId>
-        <executions>
-          <execution>
-            <phase>package</phase>
-            <goals>
-              <goal>shade</goal>
-            </goals>
-            <configuration>
-              <createDependencyReducedPom>false</createDependencyReducedPom>
-              <minimizeJar>true</minimizeJar>
-              <artifactSet>
-                <includes>
-                  <include>io.trino.tpch:tpch</include>
-                  <include>com.google.guava:guava</include>
-                </includes>
-              </artifactSet>
-              <relocations>
-                <relocation>
-                  <pattern>com.google</pattern>
-                  <shadedPattern>dev.faro.jobs.shaded</shadedPattern>
-                </relocation>
-              </relocations>
-              <filters>
-                <filter>
-                  <artifact>com.google.guava:guava</artifact>
-                  <!-- Classes that a filter includes by name would escape minimizeJar. -->
-                  <excludes>
-                    <exclude>META-INF/MANIFEST.MF</exclude>
-                    <exclude>META-INF/maven/**</exclude>
-                    <exclude>META-INF/proguard/**</exclude>
-                    <exclude>META-INF/versions/**</exclude>
-                  </excludes>
-                </filter>
-                <filter>
-                  <artifact>io.trino.tpch:tpch</artifact>
-                  <excludes>
-                    <exclude>META-INF/**</exclude>
-                  </excludes>
-                </filter>
-              </filters>
-            </configuration>
-          </execution>
-        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
@@ -164,7 +119,7 @@
           </environmentVariables>
           <systemPropertyVariables>
             <faro.jar>${project.basedir}/../shuffle-manager/target/faro-shuffle.jar</faro.jar>
-            <faro.jobs.jar>${project.build.directory}/faro-jobs.jar</faro.jobs.jar>
+            <faro.tools.jar>${project.basedir}/../tools/target/faro-tools.jar</faro.tools.jar>
             <faro.logs>${project.build.directory}/it-logs</faro.logs>
             <faro.target>${project.build.directory}</faro.target>
             <faro.readme>${project.basedir}/../README.md</faro.readme>

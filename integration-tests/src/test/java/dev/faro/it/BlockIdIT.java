@@ -13,7 +13,7 @@ import dev.faro.it.harness.Pairs;
 import dev.faro.it.harness.Run;
 import dev.faro.it.harness.Setup;
 import dev.faro.it.harness.Spark;
-import dev.faro.jobs.cluster.ShuffleService;
+import dev.faro.tools.cluster.ShuffleService;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -6,7 +6,7 @@ import dev.faro.it.harness.Driver;
 import dev.faro.it.harness.Run;
 import dev.faro.it.harness.Setup;
 import dev.faro.it.harness.Spark;
-import dev.faro.jobs.cluster.ShuffleService;
+import dev.faro.tools.cluster.ShuffleService;
 import java.io.File;
 import java.io.IOException;
 import java.util.Map;

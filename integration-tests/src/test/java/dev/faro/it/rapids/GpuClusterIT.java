@@ -14,7 +14,7 @@ import dev.faro.it.harness.Run;
 import dev.faro.it.harness.Setup;
 import dev.faro.it.harness.Shell;
 import dev.faro.it.harness.Suite;
-import dev.faro.jobs.cluster.ShuffleService;
+import dev.faro.tools.cluster.ShuffleService;
 import java.io.IOException;
 import java.io.Reader;
 import java.nio.file.Files;

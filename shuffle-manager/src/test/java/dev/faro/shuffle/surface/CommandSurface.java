@@ -20,8 +20,7 @@ import java.util.stream.Stream;
 /** The commands' options and exit statuses, from running them and from their parsers' source. */
 final class CommandSurface {
   private static final Path CLI = Path.of("src/main/java/dev/faro/shuffle/cli");
-  private static final Path JOBS =
-      CHECKOUT.resolve("integration-tests/src/main/java/dev/faro/jobs");
+  private static final Path TOOLS = CHECKOUT.resolve("tools/src/main/java/dev/faro/tools");
 
   private static final Pattern USAGE = Pattern.compile("(?m)faro-shuffle\\.jar (\\w+.*)$");
   private static final Pattern IN_HELP = Pattern.compile("(?m)(?:^  |\\[)(--[a-z-]+)( [A-Z=]+)?");
@@ -54,7 +53,7 @@ final class CommandSurface {
         String name = CHECKOUT.relativize(script).toString();
         lines.add("command " + name);
         if (parsers.containsKey(name)) {
-          lines.addAll(describeScript(name, JOBS.resolve(parsers.get(name))));
+          lines.addAll(describeScript(name, TOOLS.resolve(parsers.get(name))));
         }
       }
     }
@@ -64,7 +63,7 @@ final class CommandSurface {
   private static List<String> describeScript(String name, Path parser) throws IOException {
     String script = CHECKOUT.resolve(name).toString();
     Outcome help = run(new ProcessBuilder(script, "--help"));
-    List<String> lines = describe(name, help, parser, JOBS.resolve("cluster/ClusterSpec.java"));
+    List<String> lines = describe(name, help, parser, TOOLS.resolve("cluster/ClusterSpec.java"));
     int status = run(new ProcessBuilder(script, "--unknown")).status;
     lines.add("exit " + name + " with an unknown option: " + status);
     return lines;

@@ -1,2 +1,0 @@
-/** Internal. Times workloads on the sort shuffle and on Faro. */
-package dev.faro.jobs.bench;

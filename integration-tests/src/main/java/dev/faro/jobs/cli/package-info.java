@@ -1,2 +1,0 @@
-/** Internal. What the commands share at the terminal: options, tables and errors. */
-package dev.faro.jobs.cli;

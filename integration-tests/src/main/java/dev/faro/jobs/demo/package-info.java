@@ -1,2 +1,0 @@
-/** Internal. Runs queries on the sort shuffle and on Faro, and compares the results. */
-package dev.faro.jobs.demo;

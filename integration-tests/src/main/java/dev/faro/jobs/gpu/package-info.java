@@ -1,2 +1,0 @@
-/** Internal. Jobs that shuffle device blocks, and the little CUDA that they need. */
-package dev.faro.jobs.gpu;

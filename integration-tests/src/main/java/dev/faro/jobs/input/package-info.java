@@ -1,2 +1,0 @@
-/** Internal. Turns a user's CSV or Parquet file into a table. */
-package dev.faro.jobs.input;

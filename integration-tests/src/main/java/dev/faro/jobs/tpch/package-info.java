@@ -1,2 +1,0 @@
-/** Internal. TPC-H's tables and queries for Spark. */
-package dev.faro.jobs.tpch;

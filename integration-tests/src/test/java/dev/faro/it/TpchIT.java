@@ -1,0 +1,119 @@
+package dev.faro.it;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.faro.tools.cluster.Application;
+import dev.faro.tools.cluster.Arena;
+import dev.faro.tools.cluster.ClusterSpec;
+import dev.faro.tools.cluster.Contender;
+import dev.faro.tools.cluster.Installation;
+import dev.faro.tools.tpch.TpchData;
+import dev.faro.tools.tpch.TpchQueries;
+import java.io.IOException;
+import java.io.InputStream;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.jar.JarFile;
+import org.assertj.core.api.SoftAssertions;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+
+/** Holds Faro, on two executor JVMs, to the answers that come with the generator. */
+class TpchIT {
+  private static final Map<String, String> SETTINGS =
+      Map.of(
+          "spark.shuffle.faro.required", "true",
+          "spark.sql.autoBroadcastJoinThreshold", "-1",
+          // Tables this small would otherwise end in one reducer.
+          "spark.sql.adaptive.coalescePartitions.enabled", "false",
+          "spark.sql.shuffle.partitions", "4",
+          // Runs this short are over before the optimising compiler pays.
+          "spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1",
+          "spark.executor.extraJavaOptions", "-XX:TieredStopAtLevel=1");
+
+  @Test
+  @EnabledIfSystemProperty(
+      named = "faro.long",
+      matches = "true",
+      disabledReason = "runs with -Plong")
+  @Timeout(900)
+  void everyQueryGivesTheGeneratorsAnswerByUcxGet() throws IOException {
+    Installation installed = Installation.fromProperties("spark.home.3.5");
+    assumeTrue(
+        Boolean.getBoolean("ucx.required") || bundlesUcx(installed.faroJar()) || hostHasUcx(),
+        "neither the jar nor this host has UCX; install micromamba and build again");
+
+    try (Arena arena = new Arena("tpch-it", installed, new ClusterSpec(2, 1, 1024, SETTINGS))) {
+      TpchData data = TpchData.under(installed.target(), 0.01);
+      data.prepare(arena);
+      arena.start(List.of(Contender.FARO));
+      Application faro = arena.get(Contender.FARO);
+
+      SoftAssertions softly = new SoftAssertions();
+      for (int query : TpchQueries.ALL) {
+        softly
+            .assertThat(normalised(query, faro.call(TpchQueries.ask(data, query))))
+            .as("query %d", query)
+            .isNotEmpty()
+            .isEqualTo(normalised(query, TpchQueries.answer(query)));
+      }
+      softly.assertAll();
+
+      Map<String, Long> counters = faro.counters();
+      assertThat(counters)
+          .containsEntry("fallback.shuffles", 0L)
+          .containsEntry("read.bytes.spark", 0L);
+      assertThat(counters.get("read.gets")).isPositive();
+      assertThat(counters.get("read.bytes.ucx")).isPositive();
+    }
+  }
+
+  private static List<List<String>> normalised(int query, List<String> rows) {
+    return rows.stream()
+        .map(
+            row -> {
+              // Some of the generator's rows end in a bar.
+              String[] values = row.replaceFirst("\\|$", "").split("\\|", -1);
+              for (int i = 0; i < values.length; i++) {
+                values[i] = normalised(values[i].strip(), places(query, i));
+              }
+              return List.of(values);
+            })
+        .toList();
+  }
+
+  private static String normalised(String value, int places) {
+    return value.matches("-?[0-9]+(\\.[0-9]+)?")
+        ? new BigDecimal(value).setScale(places, RoundingMode.HALF_UP).toPlainString()
+        : value;
+  }
+
+  /** Spark divides to six places, which holds all else exactly; query 1's averages have two. */
+  private static int places(int query, int column) {
+    return query == 1 && column >= 6 ? 2 : 6;
+  }
+
+  private static boolean bundlesUcx(Path faroJar) throws IOException {
+    try (JarFile jar = new JarFile(faroJar.toFile())) {
+      return jar.stream().anyMatch(entry -> entry.getName().endsWith("/libucp.so.0"));
+    }
+  }
+
+  private static boolean hostHasUcx() throws IOException {
+    Path ldconfig = Path.of("/sbin/ldconfig");
+    if (!Files.isExecutable(ldconfig)) {
+      return false;
+    }
+    try (InputStream libraries =
+        new ProcessBuilder(ldconfig.toString(), "-p").start().getInputStream()) {
+      return new String(libraries.readAllBytes(), UTF_8).contains("libucp.so.0");
+    }
+  }
+}

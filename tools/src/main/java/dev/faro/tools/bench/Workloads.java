@@ -1,0 +1,126 @@
+package dev.faro.tools.bench;
+
+import dev.faro.tools.bench.BytePairs.Shape;
+import dev.faro.tools.cli.Arguments;
+import dev.faro.tools.cluster.ClusterSpec;
+import dev.faro.tools.cluster.ShuffleService;
+import dev.faro.tools.tpch.TpchData;
+import dev.faro.tools.tpch.TpchQueries;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * The workloads, by name. Their sizes are for 2 M rows a core, and follow that number.
+ *
+ * @param cache where generated tables are kept
+ */
+record Workloads(ClusterSpec cluster, int rowsPerCore, Path cache) {
+  private static final String DEFAULT = "repartition-64,repartition-200,repartition-1000";
+  static final int USUAL_ROWS_PER_CORE = 2_000_000;
+
+  /** Under RAPIDS the GPU does the work, so sizes do not follow the number of cores. */
+  private static final long GPU_ROWS = 400_000_000;
+
+  private static final int GPU_MAPS = 32;
+  private static final int GPU_TPCH_SCALE = 30;
+
+  String defaults() {
+    return onGpu() ? "repartition-200,repartition-2000,tpch" : DEFAULT;
+  }
+
+  private boolean onGpu() {
+    return cluster.rapids().isPresent();
+  }
+
+  /** Takes names with commas between them. */
+  List<Workload> select(String names) {
+    Map<String, List<Workload>> known = known();
+    Set<Workload> chosen = new LinkedHashSet<>();
+    for (String name : Arrays.stream(names.split(",", -1)).map(String::strip).toList()) {
+      if (known.containsKey(name)) {
+        chosen.addAll(known.get(name));
+      } else if (name.matches("repartition-[1-9][0-9]{0,4}")) {
+        chosen.add(repartition(name, Integer.parseInt(name.substring(name.indexOf('-') + 1))));
+      } else if (name.matches(TpchQuery.PREFIX + "([1-9]|1[0-9]|2[0-2])")) {
+        chosen.add(tpch(Integer.parseInt(name.substring(TpchQuery.PREFIX.length()))));
+      } else {
+        throw Arguments.rejected(
+            "--workloads",
+            names,
+            "some of " + defaults().replace(",tpch", "") + "," + String.join(",", known.keySet()));
+      }
+    }
+    return List.copyOf(chosen);
+  }
+
+  private Workload repartition(String name, int width) {
+    return onGpu()
+        ? new Repartition(name, GPU_MAPS, width, Math.round(GPU_ROWS * share()), Map.of())
+        : new Repartition(width, scaled(USUAL_ROWS_PER_CORE));
+  }
+
+  private Map<String, List<Workload>> known() {
+    Map<String, List<Workload>> known = onGpu() ? new LinkedHashMap<>() : withoutRapids();
+    known.put("tpch", TpchQueries.ALL.stream().map(this::tpch).toList());
+    return known;
+  }
+
+  private Map<String, List<Workload>> withoutRapids() {
+    long rows = scaled(USUAL_ROWS_PER_CORE);
+    long wideBytes = scaled(1 << 30);
+    int cores = cluster.totalCores();
+    Map<String, List<Workload>> known = new LinkedHashMap<>();
+    Stream.<Workload>of(
+            new BytePairs("values-256k", Shape.READ, 64, scaled(1024), 256 << 10, 256),
+            new BytePairs("batches-4m", Shape.READ, 16, scaled(64), 4 << 20, 4),
+            new BytePairs("group-by", Shape.GROUP, 64, scaled(100_000), 1000, 256),
+            new BytePairs("terasort", Shape.SORT, 200, scaled(1_000_000), 92, 256),
+            new SkewedJoin(rows),
+            new Repartition("small-pool", 200, 200, rows, Map.of(ClusterSpec.POOL, "64m")),
+            new Repartition(
+                "tcp",
+                200,
+                200,
+                rows,
+                Map.of(
+                    "spark.executorEnv.UCX_TLS",
+                    "tcp",
+                    "spark.shuffle.readHostLocalDisk",
+                    "false")),
+            new Repartition(
+                "wide-maps",
+                cores,
+                10_000,
+                wideBytes / Repartition.ROW_BYTES,
+                Map.of(ClusterSpec.POOL, wideBytes / cluster.executors() / 10 + "b")),
+            new Repartition("service", 200, 200, rows, Map.of(ShuffleService.ENABLED, "true")),
+            new AfterLeaving(
+                new BytePairs("service-files", Shape.READ, 200, scaled(1_000_000), 92, 16)),
+            new DeviceBlocks("device-64k", 64 << 10, cores),
+            new DeviceBlocks("device-1m", 1 << 20, cores),
+            new DeviceBlocks("device-16m", 16 << 20, cores))
+        .forEach(workload -> known.put(workload.name(), List.of(workload)));
+    return known;
+  }
+
+  /** Scale 2 on 16 cores. */
+  private Workload tpch(int query) {
+    long thousandths = onGpu() ? Math.round(1000 * GPU_TPCH_SCALE * share()) : scaled(125);
+    return new TpchQuery(TpchData.under(cache, Math.max(10, thousandths) / 1000.0), query);
+  }
+
+  private double share() {
+    return (double) rowsPerCore / USUAL_ROWS_PER_CORE;
+  }
+
+  private long scaled(long perCore) {
+    return Math.max(
+        1, Math.round((double) perCore * rowsPerCore / USUAL_ROWS_PER_CORE * cluster.totalCores()));
+  }
+}

@@ -1,0 +1,2 @@
+/** Internal. Times workloads on the sort shuffle and on Faro. */
+package dev.faro.tools.bench;

@@ -1,0 +1,97 @@
+package dev.faro.tools.cluster;
+
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** A shuffle to measure, and the Spark settings that make it. */
+public enum Contender {
+  /** The sort shuffle with Spark's defaults. */
+  STOCK,
+  /** The sort shuffle with no file per block, no compression and its files in memory. */
+  TUNED,
+  /** RAPIDS' own shuffle through host memory, at its best. */
+  MULTITHREADED,
+  /** RAPIDS' own shuffle from GPU to GPU. */
+  UCX,
+  FARO;
+
+  /** Where {@link #TUNED} keeps its files. */
+  public static final String MEMORY_FOLDER = "/dev/shm";
+
+  static final String FARO_MANAGER = "dev.faro.shuffle.FaroShuffleManager";
+
+  public String label() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  /** Returns the settings for a report that may be passed on, and so without secrets. */
+  public Map<String, String> shown(ClusterSpec cluster) {
+    Map<String, String> settings = settings(cluster);
+    settings.replaceAll(
+        (key, value) ->
+            (key + value).matches("(?is).*(secret|password|token|access.?key).*")
+                ? "(hidden)"
+                : value);
+    return settings;
+  }
+
+  /** Returns all the settings of this contender's application. */
+  Map<String, String> settings(ClusterSpec cluster) {
+    Map<String, String> settings = new TreeMap<>();
+    settings.put("spark.app.name", "Faro comparison: " + label());
+    settings.put("spark.driver.memory", "2g");
+    // This is the default everywhere but in local-cluster mode, where stock would lose by it.
+    settings.put("spark.shuffle.readHostLocalDisk", "true");
+    cluster.rapids().ifPresent(rapids -> settings.putAll(rapids.settings(this, cluster)));
+    cluster
+        .conf()
+        .forEach(
+            (key, value) ->
+                settings.merge(
+                    key,
+                    value,
+                    (own, given) -> key.endsWith("ClassPath") ? own + ":" + given : given));
+
+    // RAPIDS keeps its shuffles off the heap, and gets the same memory as Faro there.
+    boolean poolAsHeap = this != FARO && cluster.rapids().isEmpty();
+    long heapMib = cluster.heapMib() + (poolAsHeap ? cluster.poolMib() : 0);
+    if (!cluster.isOnThisMachine()) {
+      settings.put("spark.cores.max", Integer.toString(cluster.totalCores()));
+      // YARN and Kubernetes count Faro's pool only if they are told of it.
+      long overheadMib = Math.max(384, (cluster.heapMib() + cluster.poolMib()) / 10);
+      settings.putIfAbsent(
+          "spark.executor.memoryOverhead",
+          overheadMib + (poolAsHeap ? 0 : offHeapMib(cluster)) + "m");
+    }
+    settings.putIfAbsent(
+        ClusterSpec.MASTER,
+        "local-cluster[" + cluster.executors() + "," + cluster.cores() + "," + heapMib + "]");
+    settings.put("spark.executor.instances", Integer.toString(cluster.executors()));
+    settings.put("spark.executor.cores", Integer.toString(cluster.cores()));
+    settings.put("spark.executor.memory", heapMib + "m");
+    settings.put("spark.dynamicAllocation.enabled", "false");
+    settings.put("spark.shuffle.manager", manager());
+    if (this == TUNED) {
+      settings.put("spark.shuffle.sort.bypassMergeThreshold", "0");
+      settings.put("spark.shuffle.compress", "false");
+      settings.put("spark.shuffle.spill.compress", "false");
+      settings.put("spark.local.dir", MEMORY_FOLDER);
+    } else if (this == FARO) {
+      settings.putIfAbsent(ClusterSpec.POOL, cluster.poolMib() + "m");
+    }
+    return settings;
+  }
+
+  private static long offHeapMib(ClusterSpec cluster) {
+    return cluster.rapids().isPresent() ? RapidsSpec.offHeapMib(cluster) : cluster.poolMib();
+  }
+
+  private String manager() {
+    return switch (this) {
+      case STOCK, TUNED -> "sort";
+      case MULTITHREADED, UCX -> RapidsSpec.ownShuffleManager();
+      case FARO -> FARO_MANAGER;
+    };
+  }
+}

@@ -1,0 +1,10 @@
+package dev.faro.tools.cluster;
+
+import java.io.IOException;
+import java.io.Serializable;
+import org.apache.spark.sql.SparkSession;
+
+/** Work for an application's driver. It and its result travel by Java serialization. */
+public interface Job<T> extends Serializable {
+  T run(SparkSession spark) throws IOException;
+}

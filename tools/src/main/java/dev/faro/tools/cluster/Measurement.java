@@ -1,0 +1,126 @@
+package dev.faro.tools.cluster;
+
+import java.io.Serializable;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/**
+ * What a job cost.
+ *
+ * @param counters how much Faro's counters and Spark's metrics grew, summed over the JVMs
+ */
+public record Measurement(double wallSeconds, Map<String, Long> counters) implements Serializable {
+  static final String SHUFFLES = "spark.shuffles";
+  static final String BYTES = "spark.bytesWritten";
+  static final String RECORDS = "spark.recordsWritten";
+  static final String LOCAL_BYTES = "spark.localBytesRead";
+  static final String REMOTE_BYTES = "spark.remoteBytesRead";
+  static final String FAILED_TASKS = "spark.failedTasks";
+
+  /** Of several runs, the greatest counts. */
+  static final String PEAK_BYTES = "process.peakBytes";
+
+  public static Measurement sum(Collection<Measurement> measurements) {
+    Map<String, Long> counters = new TreeMap<>();
+    for (Measurement each : measurements) {
+      each.counters.forEach(
+          (name, value) ->
+              counters.merge(name, value, name.equals(PEAK_BYTES) ? Long::max : Long::sum));
+    }
+    return new Measurement(
+        measurements.stream().mapToDouble(Measurement::wallSeconds).sum(), counters);
+  }
+
+  /** Returns the cost of an average run. Failed tasks are all kept, lest one be rounded away. */
+  public static Measurement mean(Collection<Measurement> runs) {
+    Measurement sum = sum(runs);
+    Map<String, Long> counters = new TreeMap<>(sum.counters);
+    counters.replaceAll(
+        (name, value) ->
+            name.equals(FAILED_TASKS) || name.equals(PEAK_BYTES) ? value : value / runs.size());
+    return new Measurement(sum.wallSeconds / runs.size(), counters);
+  }
+
+  public long counter(String name) {
+    return counters.getOrDefault(name, 0L);
+  }
+
+  public double cpuSeconds() {
+    return counter(Executors.CPU_NANOS) / 1e9;
+  }
+
+  public long peakBytes() {
+    return counter(PEAK_BYTES);
+  }
+
+  public long shuffles() {
+    return counter(SHUFFLES);
+  }
+
+  /** Returns Spark's write metric: after compression for stock, before it for Faro. */
+  public long shuffledBytes() {
+    return counter(BYTES);
+  }
+
+  public long shuffledRecords() {
+    return counter(RECORDS);
+  }
+
+  public long failedTasks() {
+    return counter(FAILED_TASKS);
+  }
+
+  /** Says where map output was written. */
+  public String tier() {
+    return shares(servedByFaro() ? faroTiers() : Map.of("files", shuffledBytes()));
+  }
+
+  /** Says how it reached the reducers. */
+  public String route() {
+    Map<String, Long> routes = new LinkedHashMap<>();
+    if (servedByFaro()) {
+      routes.put("in place", counter("read.bytes.local"));
+      for (String transport : List.of("cma", "shm", "tcp", "rdma", "cuda_ipc", "other")) {
+        routes.put("UCX " + transport, counter("read.bytes.ucx." + transport));
+      }
+      routes.put("Spark's transport", counter("read.bytes.spark"));
+      routes.put("files", counter("read.bytes.files"));
+    } else {
+      routes.put("local files", counter(LOCAL_BYTES));
+      routes.put("Spark's transport", counter(REMOTE_BYTES));
+    }
+    return shares(routes);
+  }
+
+  private boolean servedByFaro() {
+    return faroTiers().values().stream().anyMatch(bytes -> bytes > 0);
+  }
+
+  private Map<String, Long> faroTiers() {
+    Map<String, Long> tiers = new LinkedHashMap<>();
+    for (String tier : List.of("host", "device", "managed", "disk")) {
+      tiers.put(tier, counter("write.bytes." + tier));
+    }
+    return tiers;
+  }
+
+  private static String shares(Map<String, Long> bytes) {
+    long total = bytes.values().stream().mapToLong(Long::longValue).sum();
+    if (total == 0) {
+      return "-";
+    }
+    return bytes.entrySet().stream()
+        .filter(part -> part.getValue() > 0)
+        .map(part -> part.getKey() + share(part.getValue(), total))
+        .collect(Collectors.joining(", "));
+  }
+
+  private static String share(long part, long total) {
+    long percent = Math.round(100.0 * part / total);
+    return part == total ? "" : percent == 0 ? " <1%" : " " + percent + "%";
+  }
+}

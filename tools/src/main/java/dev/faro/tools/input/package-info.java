@@ -1,0 +1,2 @@
+/** Internal. Turns a user's CSV or Parquet file into a table. */
+package dev.faro.tools.input;

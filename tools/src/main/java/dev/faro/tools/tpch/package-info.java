@@ -1,0 +1,2 @@
+/** Internal. TPC-H's tables and queries for Spark. */
+package dev.faro.tools.tpch;
