@@ -1,9 +1,8 @@
 package dev.faro.it;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.faro.it.harness.Machine;
 import dev.faro.tools.cluster.Application;
 import dev.faro.tools.cluster.Arena;
 import dev.faro.tools.cluster.ClusterSpec;
@@ -12,14 +11,10 @@ import dev.faro.tools.cluster.Installation;
 import dev.faro.tools.tpch.TpchData;
 import dev.faro.tools.tpch.TpchQueries;
 import java.io.IOException;
-import java.io.InputStream;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.jar.JarFile;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -46,9 +41,7 @@ class TpchIT {
   @Timeout(900)
   void everyQueryGivesTheGeneratorsAnswerByUcxGet() throws IOException {
     Installation installed = Installation.fromProperties("spark.home.3.5");
-    assumeTrue(
-        Boolean.getBoolean("ucx.required") || bundlesUcx(installed.faroJar()) || hostHasUcx(),
-        "neither the jar nor this host has UCX; install micromamba and build again");
+    Machine.assumeUcx();
 
     try (Arena arena = new Arena("tpch-it", installed, new ClusterSpec(2, 1, 1024, SETTINGS))) {
       TpchData data = TpchData.under(installed.target(), 0.01);
@@ -98,22 +91,5 @@ class TpchIT {
   /** Spark divides to six places, which holds all else exactly; query 1's averages have two. */
   private static int places(int query, int column) {
     return query == 1 && column >= 6 ? 2 : 6;
-  }
-
-  private static boolean bundlesUcx(Path faroJar) throws IOException {
-    try (JarFile jar = new JarFile(faroJar.toFile())) {
-      return jar.stream().anyMatch(entry -> entry.getName().endsWith("/libucp.so.0"));
-    }
-  }
-
-  private static boolean hostHasUcx() throws IOException {
-    Path ldconfig = Path.of("/sbin/ldconfig");
-    if (!Files.isExecutable(ldconfig)) {
-      return false;
-    }
-    try (InputStream libraries =
-        new ProcessBuilder(ldconfig.toString(), "-p").start().getInputStream()) {
-      return new String(libraries.readAllBytes(), UTF_8).contains("libucp.so.0");
-    }
   }
 }

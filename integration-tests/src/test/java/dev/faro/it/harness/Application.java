@@ -16,10 +16,10 @@ public final class Application {
   public static final List<String> EXECUTORS = List.of("0", "1");
 
   private final Setup setup;
-  private final DriverProcess process;
+  private final ReusableDriver process;
   private final Logs logs;
 
-  Application(Setup setup, DriverProcess process, Logs logs) {
+  Application(Setup setup, ReusableDriver process, Logs logs) {
     this.setup = setup;
     this.process = process;
     this.logs = logs;
@@ -32,7 +32,7 @@ public final class Application {
 
   /** The same for a job of minutes, which the quick suite's deadline would cut short. */
   public <T> Run<T> runLong(Job<T> job) {
-    return process.call(measured(job), DriverProcess.LONG_DEADLINE_MILLIS);
+    return process.call(measured(job), ReusableDriver.LONG_DEADLINE);
   }
 
   private static <T> Job<Run<T>> measured(Job<T> job) {

@@ -2,6 +2,7 @@ package dev.faro.it.harness;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.faro.tools.launcher.DriverMain;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.FileSystem;
@@ -51,7 +52,7 @@ public enum ClassLoaders {
 
   /** Runs a test on a driver and executors of its own, and then ends them. */
   public void run(Spark spark, Setup setup, Consumer<Application> test) {
-    DriverProcess process = new DriverProcess(spark, Jdk.current(), Spark.OTHERS, submit(spark));
+    ReusableDriver process = new ReusableDriver(spark, Jdk.current(), Spark.OTHERS, submit(spark));
     try {
       test.accept(process.application(setup));
     } finally {
@@ -83,7 +84,7 @@ public enum ClassLoaders {
     Path faro = Suite.path("faro.jar");
     boolean shaded = this == SHADED || this == SHADED_USER_FIRST;
     List<Path> contents = new ArrayList<>();
-    Stream.of(ClassLoaders.class, Assertions.class, TestAbortedException.class)
+    Stream.of(ClassLoaders.class, DriverMain.class, Assertions.class, TestAbortedException.class)
         .forEach(type -> contents.add(SparkHome.origin(type)));
     List<String> options = new ArrayList<>();
     if (shaded) {

@@ -31,12 +31,15 @@ public final class Driver {
   @FunctionalInterface
   public interface Task<T> extends Callable<T>, Serializable {}
 
+  /** The instance that all jobs in a driver JVM share. */
+  static final Driver OF_THIS_JVM = new Driver();
+
   private JavaSparkContext context;
   private final List<Object> kept = new ArrayList<>();
   private Setup setup;
   private int executors;
 
-  Driver() {}
+  private Driver() {}
 
   /** Starts an application and returns its id. */
   String start(Setup setup) {

@@ -48,7 +48,7 @@ public final class JobJar<T> {
   }
 
   public static void main(String[] args) throws Exception {
-    Driver driver = new Driver();
+    Driver driver = Driver.OF_THIS_JVM;
     try (var in = new ObjectInputStream(JobJar.class.getResourceAsStream(JOB))) {
       driver.start(new Setup("submitted", Application.EXECUTORS.size(), Map.of()));
       write(((Job<?>) in.readObject()).run(driver), Path.of(VALUE));

@@ -5,11 +5,11 @@ import java.util.List;
 
 /** A driver and executors of their own that have RAPIDS' jar. Closing it frees their GPU memory. */
 public final class RapidsCluster implements AutoCloseable {
-  private final DriverProcess process;
+  private final ReusableDriver process;
   private final Application application;
 
   private RapidsCluster(Spark spark, Setup setup, Submission submission) {
-    process = new DriverProcess(spark, Jdk.current(), Spark.OTHERS, submission);
+    process = new ReusableDriver(spark, Jdk.current(), Spark.OTHERS, submission);
     try {
       application = process.application(setup);
     } catch (RuntimeException | Error e) {

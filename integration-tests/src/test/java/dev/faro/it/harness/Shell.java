@@ -2,9 +2,9 @@ package dev.faro.it.harness;
 
 import static java.util.concurrent.TimeUnit.MINUTES;
 
+import dev.faro.tools.launcher.ProcessTrees;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.concurrent.CompletionException;
 
 /** Runs commands. */
@@ -33,17 +33,9 @@ public final class Shell {
         throw new AssertionError(command.command() + " exited with " + status + "; see " + log);
       }
     } catch (CompletionException late) {
-      kill(process);
+      ProcessTrees.kill(process);
       throw new AssertionError(command.command() + " did not end; see " + log, late);
     }
-  }
-
-  /** Ends a process and then its descendants, which it might otherwise replace. */
-  static void kill(Process process) {
-    List<ProcessHandle> descendants = process.descendants().toList();
-    process.destroyForcibly();
-    descendants.forEach(ProcessHandle::destroyForcibly);
-    process.onExit().join();
   }
 
   /** Signals one process of the test's own, and returns whether it was there. */

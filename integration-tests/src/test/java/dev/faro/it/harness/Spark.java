@@ -20,7 +20,7 @@ public enum Spark {
    * Starting a JVM is most of a test's cost, so each release keeps its drivers: one for the
    * standard cluster, and others that take setups in turn.
    */
-  private static final Map<String, DriverProcess> DRIVERS = new HashMap<>();
+  private static final Map<String, ReusableDriver> DRIVERS = new HashMap<>();
 
   static final String STANDARD = "standard";
   static final String OTHERS = "others";
@@ -61,7 +61,7 @@ public enum Spark {
 
   /** Runs a test on a driver and executors of its own, on some JDK, and then ends them. */
   public void alone(Jdk jdk, Setup setup, Consumer<Application> test) {
-    DriverProcess process = new DriverProcess(this, jdk, ALONE);
+    ReusableDriver process = new ReusableDriver(this, jdk, ALONE);
     try {
       test.accept(process.application(setup));
     } finally {
@@ -72,7 +72,7 @@ public enum Spark {
   /** Like {@link #onHub}, on a driver of its own that ends with the test. */
   public <T> T aloneOnHub(Setup setup, Function<Application, T> test) {
     Hosts.assumeNamespaces();
-    DriverProcess process = new DriverProcess(this, Jdk.current(), HUB);
+    ReusableDriver process = new ReusableDriver(this, Jdk.current(), HUB);
     try {
       return test.apply(process.application(setup.set("spark.driver.host", Hosts.HUB_ADDRESS)));
     } finally {
@@ -89,11 +89,11 @@ public enum Spark {
     return version.startsWith("3.");
   }
 
-  private DriverProcess driver(String role) {
+  private ReusableDriver driver(String role) {
     return DRIVERS.compute(
         this + role,
         (key, last) ->
-            last != null && last.isAlive() ? last : new DriverProcess(this, Jdk.current(), role));
+            last != null && last.isAlive() ? last : new ReusableDriver(this, Jdk.current(), role));
   }
 
   @Override

@@ -2,12 +2,12 @@ package dev.faro.it.harness;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.faro.tools.launcher.DriverMain;
+import dev.faro.tools.launcher.SubmitCommand;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.net.URL;
-import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -19,7 +19,6 @@ import org.apache.commons.io.FileUtils;
 import org.apache.commons.io.filefilter.NameFileFilter;
 import org.apache.commons.io.filefilter.NotFileFilter;
 import org.apache.commons.io.filefilter.PrefixFileFilter;
-import org.apache.spark.launcher.JavaModuleOptions;
 import org.assertj.core.api.Assertions;
 import org.opentest4j.TestAbortedException;
 
@@ -70,42 +69,38 @@ final class SparkHome {
     this.submission = submission;
     root = Suite.newLogFolder("spark-" + spark.version + "-" + role);
     Files.createDirectories(root.resolve("scratch"));
-    Files.writeString(
-        Files.createDirectory(root.resolve("conf")).resolve("log4j2.properties"), LOG_CONFIG);
-    Files.createSymbolicLink(root.resolve("jars"), spark.jars());
   }
 
-  /** Does what {@code spark-submit} does. */
-  Process submit(Class<?> main, String argument) throws IOException {
-    boolean onHub = role.equals(Spark.HUB);
-    List<String> command = new ArrayList<>();
-    if (onHub) {
-      install("host.sh", Files.createDirectories(root.resolve("host/bin")).resolve("java"));
-      command.addAll(
-          List.of("unshare", "--net", "--mount", install("hub.sh", root.resolve("hub.sh"))));
+  /** Returns the command that starts this folder's driver. Call it once. */
+  SubmitCommand submitCommand() throws IOException {
+    SubmitCommand command = new SubmitCommand(spark.jars(), root, LOG_CONFIG);
+    command.setJavaHome(jdk.home());
+    command.setWorkingDirectory(root);
+    command.setApplicationJar(submission.program());
+    command.addOptions(submission.options());
+    command.addConf("spark.driver.extraJavaOptions", quoted(jvmOptions()));
+    if (!submission.driverClassPath().isEmpty()) {
+      command.addConf(
+          "spark.driver.extraClassPath", String.join(":", submission.driverClassPath()));
     }
-    command.addAll(List.of(jdk.tool("java"), "-Xmx1g"));
-    command.addAll(moduleOptions());
-    command.addAll(jvmOptions());
-    List<String> classPath = new ArrayList<>(submission.driverClassPath());
-    classPath.addAll(List.of("conf", root.resolve("jars") + "/*"));
-    command.addAll(List.of("-cp", String.join(":", classPath)));
-    command.add("org.apache.spark.deploy.SparkSubmit");
-    command.addAll(submission.options());
-    command.addAll(List.of("--class", main.getName(), submission.program(), argument));
 
-    ProcessBuilder builder = new ProcessBuilder(command).directory(root.toFile());
-    Map<String, String> environment = builder.environment();
+    Map<String, String> environment = command.environment();
     environment.keySet().removeIf(name -> name.startsWith("UCX_") || name.startsWith("SPARK_"));
-    environment.put("JAVA_HOME", jdk.home().toString());
-    environment.put("SPARK_HOME", root.toString());
-    environment.put("SPARK_SCALA_VERSION", spark.scalaVersion);
-    environment.put("SPARK_LOCAL_IP", onHub ? Hosts.HUB_ADDRESS : "127.0.0.1");
-    if (onHub) {
+    environment.put("SPARK_LOCAL_IP", "127.0.0.1");
+    if (role.equals(Spark.HUB)) {
+      install("host.sh", Files.createDirectories(root.resolve("host/bin")).resolve("java"));
+      command.setWrapper(
+          List.of("unshare", "--net", "--mount", install("hub.sh", root.resolve("hub.sh"))));
+      environment.put("SPARK_LOCAL_IP", Hosts.HUB_ADDRESS);
       environment.put("SPARK_LOCAL_HOSTNAME", Hosts.HUB_ADDRESS);
       environment.put("FARO_TEST_JAVA", jdk.tool("java"));
     }
-    return builder.redirectErrorStream(true).redirectOutput(driverLog().toFile()).start();
+    return command;
+  }
+
+  /** Joins JVM options for a Spark setting, in quotes because a path may hold spaces. */
+  private static String quoted(List<String> options) {
+    return options.stream().map(option -> '"' + option + '"').collect(joining(" "));
   }
 
   private static String install(String script, Path place) throws IOException {
@@ -165,7 +160,7 @@ final class SparkHome {
   }
 
   private Path driverLog() {
-    return root.resolve("driver.log");
+    return root.resolve(SubmitCommand.DRIVER_LOG);
   }
 
   private List<String> jvmOptions() {
@@ -179,18 +174,6 @@ final class SparkHome {
       }
     }
     return options;
-  }
-
-  /** Asks this release, and not the one on the test's class path, what it needs opened. */
-  private List<String> moduleOptions() throws IOException {
-    File launcher =
-        spark.jars().toFile().listFiles((dir, name) -> name.startsWith("spark-launcher"))[0];
-    try (URLClassLoader loader = new URLClassLoader(new URL[] {launcher.toURI().toURL()}, null)) {
-      Class<?> options = loader.loadClass(JavaModuleOptions.class.getName());
-      return List.of(options.getMethod("defaultModuleOptions").invoke(null).toString().split(" "));
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError("Cannot read the JVM options from " + launcher, e);
-    }
   }
 
   /** Jobs are lambdas of test classes, which load only beside the libraries that they name. */
@@ -208,13 +191,16 @@ final class SparkHome {
   /** Jobs that name Faro's API need it beside them; others show that {@code --jars} is enough. */
   static Submission usualSubmission(Spark spark, String role) {
     String faro = Suite.path("faro.jar").toString();
-    List<String> withFaro = List.of(testClassPath(), faro);
-    List<String> without = List.of(testClassPath());
+    List<String> driver =
+        new ArrayList<>(List.of(testClassPath(), origin(DriverMain.class).toString()));
+    if (!role.equals(Spark.STANDARD) && !role.equals(Spark.ALONE)) {
+      driver.add(faro);
+    }
     return new Submission(
-        role.equals(Spark.STANDARD) || role.equals(Spark.ALONE) ? without : withFaro,
-        spark.needsExecutorClassPath() ? withFaro : without,
+        driver,
+        spark.needsExecutorClassPath() ? List.of(testClassPath(), faro) : List.of(testClassPath()),
         List.of("--jars", faro),
-        "spark-internal");
+        SubmitCommand.NO_APPLICATION_JAR);
   }
 
   @Override

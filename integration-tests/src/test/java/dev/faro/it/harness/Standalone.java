@@ -1,5 +1,6 @@
 package dev.faro.it.harness;
 
+import dev.faro.tools.launcher.ProcessTrees;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -110,7 +111,7 @@ public final class Standalone implements AutoCloseable {
 
   @Override
   public void close() {
-    daemons.forEach(Shell::kill);
+    daemons.forEach(ProcessTrees::kill);
     FileUtils.deleteQuietly(root.resolve("scratch").toFile());
   }
 }

@@ -1,84 +1,99 @@
 package dev.faro.tools.cluster;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.faro.tools.cli.CommandException;
+import dev.faro.tools.launcher.DriverCall;
+import dev.faro.tools.launcher.DriverCallException;
+import dev.faro.tools.launcher.DriverProcess;
+import dev.faro.tools.launcher.SubmitCommand;
 import java.io.Closeable;
 import java.io.IOException;
-import java.net.StandardProtocolFamily;
-import java.net.UnixDomainSocketAddress;
-import java.nio.channels.SelectionKey;
-import java.nio.channels.Selector;
-import java.nio.channels.ServerSocketChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
+import java.util.TreeMap;
+import org.apache.commons.io.IOUtils;
+import org.apache.spark.sql.SparkSession;
 
 /**
- * One contender's driver JVM and executors. A shuffle manager is fixed for an application's life,
- * so contenders can only take turns on warm JVMs if each has its own.
+ * One Spark application, with a driver JVM and executors of its own. The shuffle manager is fixed
+ * for an application's life, so each shuffle variant needs its own to take turns on warm JVMs.
  */
 public final class Application implements Closeable {
   private final String label;
   private final Path logs;
-  private final Process driver;
-  private final Link link;
+  private final DriverProcess driver;
 
-  Application(
-      Installation installed, String label, Map<String, String> settings, Path logs, Path socket)
+  Application(Installation installed, String label, Map<String, String> settings, Path logs)
       throws IOException {
     this.label = label;
-    this.logs = Files.createDirectories(logs);
-    try (ServerSocketChannel server = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
-      server.bind(UnixDomainSocketAddress.of(socket));
-      driver =
-          SubmitCommand.build(installed, settings, logs, socket)
-              .redirectOutput(logs.resolve("driver.log").toFile())
-              .start();
-      link = accept(server);
+    this.logs = logs;
+    SubmitCommand command = command(installed, settings, logs);
+    try {
+      driver = DriverProcess.start(command, DriverProcess.NO_TIMEOUT);
+    } catch (IOException e) {
+      throw failure(e);
     }
   }
 
-  private Link accept(ServerSocketChannel server) throws IOException {
-    server.configureBlocking(false);
-    try (Selector selector = Selector.open()) {
-      server.register(selector, SelectionKey.OP_ACCEPT);
-      while (selector.select(200) == 0) {
-        if (!driver.isAlive()) {
-          throw failure("the driver did not start");
-        }
-      }
-      return new Link(server.accept());
+  private static SubmitCommand command(Installation installed, Map<String, String> given, Path home)
+      throws IOException {
+    Map<String, String> settings = new TreeMap<>(given);
+    // Faro's jar and RAPIDS' jar each hold a jucx, so the jar of the shuffle in use must be first.
+    boolean faro = Contender.FARO_MANAGER.equals(given.get("spark.shuffle.manager"));
+    for (String key : List.of("spark.driver.extraClassPath", "spark.executor.extraClassPath")) {
+      String jars = installed.faroJar() + ":" + installed.toolsJar();
+      settings.merge(key, jars, (theirs, ours) -> faro ? ours + ":" + theirs : theirs + ":" + ours);
     }
+    settings.putIfAbsent("spark.ui.enabled", "false");
+    settings.putIfAbsent("spark.sql.warehouse.dir", home.resolve("warehouse").toString());
+
+    String logging = IOUtils.toString(Application.class.getResource("log4j2.properties"), UTF_8);
+    SubmitCommand command = new SubmitCommand(installed.sparkHome().resolve("jars"), home, logging);
+    settings.forEach(command::addConf);
+    if (settings.getOrDefault(ClusterSpec.MASTER, "local").startsWith("local")) {
+      // Every JVM is on this machine, so none has a reason to listen on the network.
+      command.environment().put("SPARK_LOCAL_IP", "127.0.0.1");
+      if ("UCX".equals(settings.get("spark.rapids.shuffle.mode"))) {
+        command.environment().put("UCX_NET_DEVICES", "lo");
+      }
+    }
+    if (settings.containsKey("spark.local.dir")) {
+      // Spark prefers this variable to the setting.
+      command.environment().remove("SPARK_LOCAL_DIRS");
+    }
+    return command;
   }
 
   /** Runs a job in the driver and returns its result. */
-  @SuppressWarnings("unchecked") // The driver replies with what this job returned.
   public <T> T call(Job<T> job) throws IOException {
-    submit(job);
-    return (T) reply();
+    try {
+      return driver.call(withSession(job), DriverProcess.NO_TIMEOUT);
+    } catch (IOException | DriverCallException e) {
+      throw failure(e);
+    }
   }
 
-  /** Sends a job without waiting; {@link #reply} must follow. */
+  /** Starts a job without waiting for it. {@link #awaitJob} must follow. */
   void submit(Job<?> job) throws IOException {
     try {
-      link.send(job);
+      driver.submit(withSession(job));
     } catch (IOException e) {
-      throw failure("the driver ended early: " + e);
+      throw failure(e);
     }
   }
 
-  Object reply() throws IOException {
-    Object reply;
+  void awaitJob() throws IOException {
     try {
-      reply = link.receive();
-    } catch (IOException e) {
-      throw failure("the driver ended early");
+      driver.awaitResult(DriverProcess.NO_TIMEOUT);
+    } catch (IOException | DriverCallException e) {
+      throw failure(e);
     }
-    if (reply instanceof Link.Failure failure) {
-      throw failure(failure.message());
-    }
-    return reply;
+  }
+
+  private static <T> DriverCall<T> withSession(Job<T> job) {
+    return () -> job.run(SparkSession.builder().getOrCreate());
   }
 
   /** Returns Faro's counters since the application began, summed over its JVMs. */
@@ -86,28 +101,19 @@ public final class Application implements Closeable {
     return call(Meter::totals);
   }
 
-  /** Returns what Faro has warned of, in the driver and in the executors. */
+  /** Returns the warnings that Faro has logged in the driver and in the executors. */
   public List<String> warnings() throws IOException {
     return RunLogs.faroWarnings(logs);
   }
 
-  private CommandException failure(String cause) throws IOException {
-    StringBuilder message = new StringBuilder(cause);
+  private CommandException failure(Exception cause) throws IOException {
+    StringBuilder message = new StringBuilder().append(cause.getMessage());
     warnings().forEach(warning -> message.append('\n').append(warning));
-    return new CommandException(message + "\nLogs of the " + label + " run: " + logs);
+    return new CommandException(message + "\nLogs of the " + label + " run: " + logs, cause);
   }
 
   @Override
   public void close() throws IOException {
-    link.close();
-    try {
-      if (driver.waitFor(1, TimeUnit.MINUTES)) {
-        return;
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-    driver.descendants().forEach(ProcessHandle::destroyForcibly);
-    driver.destroyForcibly();
+    driver.close();
   }
 }

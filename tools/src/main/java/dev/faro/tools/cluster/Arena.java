@@ -78,7 +78,7 @@ public final class Arena implements Closeable {
           });
     }
     for (Application application : applications.values()) {
-      application.reply();
+      application.awaitJob();
     }
   }
 
@@ -95,8 +95,7 @@ public final class Arena implements Closeable {
   }
 
   private Application launch(String label, Map<String, String> settings) throws IOException {
-    return new Application(
-        installed, label, settings, logs.resolve(label), scratch.resolve(label + ".socket"));
+    return new Application(installed, label, settings, logs.resolve(label));
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.faro.tools.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.faro.tools.launcher.SubmitCommand;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,7 +24,10 @@ final class RunLogs {
     Set<String> warnings = new LinkedHashSet<>();
     try (Stream<Path> files = Files.walk(folder)) {
       for (Path log :
-          files.filter(f -> f.endsWith("driver.log") || f.endsWith("stderr")).sorted().toList()) {
+          files
+              .filter(f -> f.endsWith(SubmitCommand.DRIVER_LOG) || f.endsWith("stderr"))
+              .sorted()
+              .toList()) {
         WARNING
             .matcher(new String(Files.readAllBytes(log), UTF_8))
             .results()
