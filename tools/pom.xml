@@ -57,6 +57,11 @@
       <artifactId>guava</artifactId>
       <version>33.5.0-jre</version>
     </dependency>
+    <dependency>
+      <groupId>de.siegmar</groupId>
+      <artifactId>fastcsv</artifactId>
+      <version>4.4.0</version>
+    </dependency>
   </dependencies>
 
   <build>
@@ -84,6 +89,7 @@
                 <includes>
                   <include>io.trino.tpch:tpch</include>
                   <include>com.google.guava:guava</include>
+                  <include>de.siegmar:fastcsv</include>
                 </includes>
               </artifactSet>
               <relocations>
@@ -91,7 +97,17 @@
                   <pattern>com.google</pattern>
                   <shadedPattern>dev.faro.tools.shaded</shadedPattern>
                 </relocation>
+                <relocation>
+                  <pattern>de.siegmar.fastcsv</pattern>
+                  <shadedPattern>dev.faro.tools.shaded.fastcsv</shadedPattern>
+                </relocation>
               </relocations>
+              <transformers>
+                <!-- Guava and FastCSV give their licences the same name. -->
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                  <resource>META-INF/LICENSE</resource>
+                </transformer>
+              </transformers>
               <filters>
                 <filter>
                   <artifact>com.google.guava:guava</artifact>
@@ -107,6 +123,13 @@
                   <artifact>io.trino.tpch:tpch</artifact>
                   <excludes>
                     <exclude>META-INF/**</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>de.siegmar:fastcsv</artifact>
+                  <excludes>
+                    <exclude>META-INF/MANIFEST.MF</exclude>
+                    <exclude>module-info.class</exclude>
                   </excludes>
                 </filter>
               </filters>

@@ -72,7 +72,7 @@ final class CsvColumn {
   /** The line and the value that ruled out a format last. */
   private String decidedBy = "";
 
-  void observe(String value, int line) {
+  void observe(String value, long line) {
     if (value.isEmpty() || MISSING.contains(value.toLowerCase(Locale.ROOT))) {
       return;
     }

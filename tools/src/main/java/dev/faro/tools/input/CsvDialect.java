@@ -1,35 +1,51 @@
 package dev.faro.tools.input;
 
+import com.univocity.parsers.csv.CsvFormatDetector;
+import com.univocity.parsers.csv.CsvParserSettings;
 import dev.faro.tools.cli.CommandException;
 import java.io.IOException;
 import java.io.StringReader;
-import java.util.Comparator;
-import java.util.HashMap;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 
-/** A separator, and the number of cells that it gives most rows. */
+/** A file's separator, and the number of cells that most of its rows have. */
 record CsvDialect(char separator, int width) {
-  /** The comma is last, and loses a tie, as it is the likeliest to stand inside values. */
-  private static final List<Character> SEPARATORS = List.of('\t', ';', '|', ',');
+  /** In order of preference. The comma is last, as it is the likeliest to stand inside values. */
+  private static final String SEPARATORS = "\t;|,";
 
-  /** Picks the separator that cuts the most rows of a file's start into equally many cells. */
-  static CsvDialect sniff(String start) throws IOException {
-    CsvDialect best = new CsvDialect(',', 1);
-    int bestRows = 0;
-    for (char separator : SEPARATORS) {
-      Map.Entry<Integer, Integer> usual =
-          rowsByWidth(start, separator).entrySet().stream()
-              .max(
-                  Map.Entry.<Integer, Integer>comparingByValue()
-                      .thenComparing(Map.Entry::getKey, Comparator.naturalOrder()))
-              .orElse(Map.entry(1, 0));
-      if (usual.getKey() > 1 && usual.getValue() > bestRows) {
-        best = new CsvDialect(separator, usual.getKey());
-        bestRows = usual.getValue();
-      }
+  private static final int SAMPLE_ROWS = 200;
+
+  /** univocity's format detector, set up to report the separator alone. */
+  private static final class SeparatorDetector extends CsvFormatDetector {
+    char separator;
+
+    SeparatorDetector(CsvParserSettings settings) {
+      super(SAMPLE_ROWS, settings, /* whitespaceRangeStart= */ -1);
     }
-    return best;
+
+    /** Counts only the separators, so that the spaces of a title line do not make it a row. */
+    @Override
+    protected boolean isSymbol(char character) {
+      return isAllowedDelimiter(character);
+    }
+
+    @Override
+    protected void apply(char delimiter, char quote, char quoteEscape) {
+      separator = delimiter;
+    }
+  }
+
+  /** Detects the dialect from the start of a file. A file of one column counts as plain CSV. */
+  static CsvDialect detect(String sample) throws IOException {
+    CsvParserSettings settings = new CsvParserSettings();
+    settings.setDelimiterDetectionEnabled(true, SEPARATORS.toCharArray());
+    SeparatorDetector detector = new SeparatorDetector(settings);
+    // The detector ignores the last row of a buffer that is full.
+    detector.execute(Arrays.copyOf(sample.toCharArray(), sample.length() + 1), sample.length());
+    int width = commonestWidth(new CsvRows(new StringReader(sample), detector.separator));
+    return new CsvDialect(width > 1 ? detector.separator : ',', width);
   }
 
   /** Whether a row above the header is a title, a comment or a spreadsheet's {@code sep=} line. */
@@ -39,17 +55,19 @@ record CsvDialect(char separator, int width) {
             || (row.get(0).startsWith("#") && row.size() != width));
   }
 
-  private static Map<Integer, Integer> rowsByWidth(String start, char separator)
-      throws IOException {
-    Map<Integer, Integer> rowsByWidth = new HashMap<>();
-    CsvRows rows = new CsvRows(new StringReader(start), separator);
+  /** Returns the number of cells that most rows have, and the larger number in a tie. */
+  private static int commonestWidth(CsvRows rows) throws IOException {
+    TreeMap<Integer, Integer> rowsByWidth = new TreeMap<>();
     try {
       for (List<String> row = rows.next(); !row.isEmpty(); row = rows.next()) {
         rowsByWidth.merge(row.size(), 1, Integer::sum);
       }
     } catch (CommandException cutInsideQuotes) {
-      // The sample may end anywhere; the rows before that still count.
+      // The sample may end inside a quoted value. The rows before that still count.
     }
-    return rowsByWidth;
+    return rowsByWidth.descendingMap().entrySet().stream()
+        .max(Map.Entry.comparingByValue())
+        .map(Map.Entry::getKey)
+        .orElse(1);
   }
 }

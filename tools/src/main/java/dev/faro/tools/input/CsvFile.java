@@ -1,17 +1,11 @@
 package dev.faro.tools.input;
 
-import static java.nio.charset.StandardCharsets.UTF_16;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.faro.tools.cli.CommandException;
 import dev.faro.tools.input.CsvColumn.DecimalMark;
-import java.io.BufferedInputStream;
 import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.InputStreamReader;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
@@ -22,8 +16,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Stream;
-import java.util.zip.GZIPInputStream;
 import org.apache.commons.io.IOUtils;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * A CSV file, checked to its end and copied as JSON lines, which Spark can split among tasks even
@@ -35,39 +29,36 @@ record CsvFile(List<String> names, List<CsvColumn.Format> formats, String summar
   private static final int SAMPLE_CHARS = 1 << 16;
 
   static CsvFile copy(Path file, Path copy) throws IOException {
-    // Windows-1252 is what a spreadsheet's plain "CSV" is, in western Europe and the Americas.
-    for (Charset charset :
-        hasUtf16Mark(file) ? List.of(UTF_16) : List.of(UTF_8, Charset.forName("windows-1252"))) {
-      try (BufferedReader text =
-              new BufferedReader(new InputStreamReader(open(file), charset.newDecoder()));
-          JsonGenerator json = new JsonFactory().createGenerator(Files.newOutputStream(copy))) {
-        json.setRootValueSeparator(null);
-        return copy(text, charset, json);
-      } catch (CharacterCodingException e) {
-        // Try the next one.
-      }
+    TextFile source = TextFile.detect(file);
+    try (BufferedReader text = source.open();
+        JsonGenerator json = new JsonFactory().createGenerator(Files.newOutputStream(copy))) {
+      json.setRootValueSeparator(null);
+      return copy(text, source.charset(), json);
+    } catch (CharacterCodingException e) {
+      throw new CommandException(
+          "it holds bytes that are not valid " + source.charset() + "; save it as UTF-8", e);
     }
-    throw new CommandException("its encoding is not known; save it as UTF-8");
   }
 
   private static CsvFile copy(BufferedReader text, Charset charset, JsonGenerator json)
       throws IOException {
-    CsvDialect dialect = CsvDialect.sniff(sample(text));
+    CsvDialect dialect = CsvDialect.detect(sample(text));
     CsvRows rows = new CsvRows(text, dialect.separator());
     List<String> header = rows.next();
     while (!header.isEmpty() && dialect.isPreamble(header)) {
       header = rows.next();
     }
-    int headerLine = rows.line();
+    long headerLine = rows.line();
     List<String> names = names(header, headerLine);
     List<CsvColumn> columns = Stream.generate(CsvColumn::new).limit(names.size()).toList();
+    String separator = dialect.separator() == '\t' ? "tabs" : "'" + dialect.separator() + "'";
     long count = 0;
     String lastLabel = "";
     for (List<String> row = rows.next(); !row.isEmpty(); row = rows.next()) {
       if (row.size() < names.size() || !row.stream().skip(names.size()).allMatch(String::isEmpty)) {
         throw new CommandException(
-            "line %d has %d values, but the header on line %d has %d"
-                .formatted(rows.line(), row.size(), headerLine, names.size()));
+            "line %d has %d values separated by %s, but the header on line %d has %d; correct that line, quote values that hold a separator, or remove any lines above the header"
+                .formatted(rows.line(), row.size(), separator, headerLine, names.size()));
       }
       json.writeStartObject();
       for (int i = 0; i < names.size(); i++) {
@@ -84,7 +75,7 @@ record CsvFile(List<String> names, List<CsvColumn.Format> formats, String summar
     if (count == 0) {
       throw new CommandException("it has a header line, but no rows");
     }
-    String separator = dialect.separator() == '\t' ? "tabs" : "'" + dialect.separator() + "'";
+
     StringBuilder summary =
         new StringBuilder(
             "%d rows of %s text, separated by %s, header on line %d"
@@ -97,6 +88,12 @@ record CsvFile(List<String> names, List<CsvColumn.Format> formats, String summar
           .whyText(mark)
           .ifPresent(why -> summary.append("\nNote: " + name + " is text, as " + why));
     }
+    if (names.stream().anyMatch(name -> StringUtils.containsAny(name, "\t;|"))) {
+      summary.append(
+          "\n"
+              + "Note: a column's name holds another separator; if that is the file's own, remove"
+              + " any lines above the header, or put the names in quotes");
+    }
     if (lastLabel.matches("(?i)(grand )?(total|sum)s?:?")) {
       summary.append("\nNote: line " + rows.line() + " looks like a total, but is read as a row");
     }
@@ -104,7 +101,10 @@ record CsvFile(List<String> names, List<CsvColumn.Format> formats, String summar
         names, columns.stream().map(column -> column.format(mark)).toList(), summary.toString());
   }
 
-  /** Goes by the columns that leave no doubt. Else, commas between values suggest the point. */
+  /**
+   * Returns the decimal mark that the unambiguous columns agree on. If there are no such columns, a
+   * comma-separated file is taken to use the point.
+   */
   private static DecimalMark decimalMark(List<CsvColumn> columns, CsvDialect dialect) {
     List<DecimalMark> proven =
         columns.stream()
@@ -118,7 +118,7 @@ record CsvFile(List<String> names, List<CsvColumn.Format> formats, String summar
     return proven.size() == 1 ? proven.get(0) : DecimalMark.UNKNOWN;
   }
 
-  /** Returns the start of the text, and leaves the reader just past any byte-order mark. */
+  /** Returns the start of the text without consuming it. */
   private static String sample(BufferedReader text) throws IOException {
     text.mark(SAMPLE_CHARS);
     char[] chars = new char[SAMPLE_CHARS];
@@ -128,10 +128,10 @@ record CsvFile(List<String> names, List<CsvColumn.Format> formats, String summar
       throw new CommandException(
           "it holds NUL bytes, so it is neither Parquet nor CSV; save it as UTF-8 CSV");
     }
-    return start.substring(start.startsWith("\uFEFF") ? (int) text.skip(1) : 0);
+    return start;
   }
 
-  private static List<String> names(List<String> header, int line) {
+  private static List<String> names(List<String> header, long line) {
     if (header.isEmpty()) {
       throw new CommandException("it has no header line");
     }
@@ -148,25 +148,5 @@ record CsvFile(List<String> names, List<CsvColumn.Format> formats, String summar
       names.add(name);
     }
     return names;
-  }
-
-  private static boolean hasUtf16Mark(Path file) throws IOException {
-    try (InputStream bytes = open(file)) {
-      int mark = firstTwo(bytes);
-      return mark == 0xFFFE || mark == 0xFEFF;
-    }
-  }
-
-  private static InputStream open(Path file) throws IOException {
-    InputStream bytes = new BufferedInputStream(Files.newInputStream(file));
-    bytes.mark(2);
-    boolean gzip = firstTwo(bytes) == 0x1F8B;
-    bytes.reset();
-    return gzip ? new GZIPInputStream(bytes) : bytes;
-  }
-
-  private static int firstTwo(InputStream bytes) throws IOException {
-    int first = bytes.read();
-    return (first << 8) | bytes.read();
   }
 }

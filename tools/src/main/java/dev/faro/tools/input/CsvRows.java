@@ -1,87 +1,81 @@
 package dev.faro.tools.input;
 
+import de.siegmar.fastcsv.reader.CsvParseException;
+import de.siegmar.fastcsv.reader.CsvReader;
+import de.siegmar.fastcsv.reader.CsvRecord;
+import de.siegmar.fastcsv.reader.CsvRecordHandler;
+import de.siegmar.fastcsv.reader.FieldMismatchStrategy;
+import de.siegmar.fastcsv.reader.FieldModifier;
 import dev.faro.tools.cli.CommandException;
 import java.io.IOException;
 import java.io.LineNumberReader;
 import java.io.Reader;
-import java.util.ArrayList;
+import java.io.UncheckedIOException;
+import java.util.Iterator;
 import java.util.List;
-import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 
 /**
- * Splits CSV text into rows. Spark's parser is of no use for checking a file: it takes an unclosed
- * quote for one long value, and a file with mixed line ends for fewer rows.
+ * The rows of CSV text that are not blank, parsed by FastCSV. Spark's parser, univocity, cannot
+ * check a file: it reads an unclosed quote as one long value, and merges rows if line ends are
+ * mixed.
  */
 final class CsvRows {
-  private static final int MAX_CELL_CHARS = 8 << 20;
+  private static final FieldModifier STRIP_UNQUOTED =
+      new FieldModifier() {
+        @Override
+        public String modify(long line, int index, boolean quoted, String field) {
+          return quoted ? field : field.strip();
+        }
+      };
 
-  private final LineNumberReader text;
+  private final Iterator<CsvRecord> records;
   private final char separator;
-  private int line;
+  private long line;
 
   CsvRows(Reader text, char separator) {
-    this.text = new LineNumberReader(text);
     this.separator = separator;
+    records =
+        CsvReader.builder()
+            .fieldSeparator(separator)
+            .trimWhitespacesAroundQuotes(true)
+            .allowUnclosedQuote(false)
+            // Lines above the header may have any width, so CsvFile checks the widths itself.
+            .extraFieldStrategy(FieldMismatchStrategy.IGNORE)
+            .missingFieldStrategy(FieldMismatchStrategy.IGNORE)
+            .build(
+                CsvRecordHandler.of(handler -> handler.fieldModifier(STRIP_UNQUOTED)),
+                // This reader turns every line end into \n, inside quoted values too.
+                new LineNumberReader(text))
+            .iterator();
   }
 
-  /** Returns the line on which the last row began. */
-  int line() {
+  /** Returns the number of the line on which the last returned row began. */
+  long line() {
     return line;
   }
 
-  /** Returns the next row that holds anything, or no cells at the end. Only quotes keep padding. */
+  /** Returns the cells of the next row that is not blank, or an empty list at the end. */
   List<String> next() throws IOException {
-    for (String start = text.readLine(); start != null; start = text.readLine()) {
-      line = text.getLineNumber();
-      List<String> cells = split(start);
-      if (!cells.stream().allMatch(String::isEmpty)) {
-        return cells;
-      }
-    }
-    return List.of();
-  }
-
-  private List<String> split(String start) throws IOException {
-    List<String> cells = new ArrayList<>();
-    StringBuilder cell = new StringBuilder();
-    boolean quoted = false;
-    int quotedChars = 0;
-    String rest = start;
-    while (true) {
-      for (int i = 0; i < rest.length(); i++) {
-        char c = rest.charAt(i);
-        if (quoted && rest.startsWith("\"\"", i)) {
-          cell.append('"');
-          i++;
-        } else if (c == '"' && quoted) {
-          quoted = false;
-          quotedChars = cell.length();
-        } else if (c == '"' && quotedChars == 0 && StringUtils.isBlank(cell)) {
-          quoted = true;
-          cell.setLength(0);
-        } else if (c == separator && !quoted) {
-          cells.add(unpadded(cell, quotedChars));
-          cell.setLength(0);
-          quotedChars = 0;
-        } else {
-          cell.append(c);
+    try {
+      while (records.hasNext()) {
+        CsvRecord record = records.next();
+        if (!record.getFields().stream().allMatch(String::isEmpty)) {
+          line = record.getStartingLineNumber();
+          return record.getFields();
         }
       }
-      if (!quoted) {
-        cells.add(unpadded(cell, quotedChars));
-        return cells;
-      }
-      cell.append('\n');
-      rest = text.readLine();
-      if (rest == null || cell.length() > MAX_CELL_CHARS) {
-        throw new CommandException("line " + line + " opens a quote that is never closed");
-      }
+      return List.of();
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
+    } catch (CsvParseException e) {
+      throw new CommandException(
+          ExceptionUtils.getRootCause(e).getMessage()
+              + "; a quoted value must end with a quote, and each quote inside it must be doubled."
+              + " If '"
+              + separator
+              + "' is not the file's separator, remove it from the header and the lines above",
+          e);
     }
-  }
-
-  private static String unpadded(StringBuilder cell, int quotedChars) {
-    return quotedChars == 0
-        ? cell.toString().strip()
-        : cell.substring(0, quotedChars) + cell.substring(quotedChars).stripTrailing();
   }
 }

@@ -15,6 +15,7 @@ import java.io.OutputStream;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
@@ -42,6 +43,9 @@ class CsvFileTest {
         text("byte-order mark", "\uFEFF" + PLAIN),
         text("CRLF", PLAIN.replace("\n", "\r\n")),
         text("CR", PLAIN.replace('\n', '\r')),
+        text("mixed line ends", PLAIN.replaceFirst("\n", "\r\n").replace("12\n", "12\r")),
+        text("plain title", "Sales by city\n\n" + PLAIN.replace(',', ';')),
+        text("comment", "# exported today\n" + PLAIN),
         text("no last line end", PLAIN.strip()),
         text("empty rows", "\n" + PLAIN.replace("\n", "\n,\n\n")),
         text("padding", PLAIN.replace(",", " , ")),
@@ -71,7 +75,10 @@ class CsvFileTest {
         Arguments.of("1,2\n3,4\n", "add a header line"),
         Arguments.of("a,A\n1,2\n", "'A' twice"),
         Arguments.of("a,b\n1,2\n3\n", "line 3 has 1 values"),
-        Arguments.of("a,b\n1,2\n3,\"4\n5,6\n", "line 3 opens a quote"),
+        Arguments.of(
+            "a,b\n1,2\n3,\"4\n5,6\n",
+            "Unclosed quoted field at end of input (record starting at line 3)"),
+        Arguments.of("a,b\n\"12\" pipe,2\n", "each quote inside it must be doubled"),
         Arguments.of("a\0,\0b\0", "NUL bytes"),
         Arguments.of("PK\3\4", "save it as CSV"),
         Arguments.of("{\"a\": 1}\n", "it is JSON"));
@@ -83,6 +90,43 @@ class CsvFileTest {
     assertThatThrownBy(() -> open(text.getBytes(UTF_8)))
         .isInstanceOf(CommandException.class)
         .hasMessageContainingAll("data.csv", cause);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Größe", "Straße", "ö", "€5", "1\u00a0kg"})
+  void readsShortTextInBothEncodings(String value) throws IOException {
+    for (Charset charset : List.of(UTF_8, Charset.forName("windows-1252"))) {
+      UserTable table = open(("a;b\nx;" + value + "\n").getBytes(charset));
+      assertThat(Files.readString(Path.of(table.path())))
+          .as(charset.name())
+          .contains(':' + ('"' + value + '"'));
+    }
+  }
+
+  @Test
+  void findsTheOnlyAccentAtTheEndOfALongFile() throws IOException {
+    String text = "a,b\n" + "Oslo,1\n".repeat(50_000) + "Köln,2\n";
+    assertThat(open(text.getBytes(UTF_8)).summary()).contains("UTF-8");
+    assertThat(open(text.getBytes(Charset.forName("windows-1252"))).summary())
+        .contains("windows-1252");
+  }
+
+  @Test
+  void refusesBytesThatContradictTheByteOrderMark() {
+    byte[] bytes = ("\uFEFF" + PLAIN).getBytes(UTF_8);
+    bytes[bytes.length - 2] = (byte) 0xFF;
+    assertThatThrownBy(() -> open(bytes)).hasMessageContainingAll("not valid UTF-8", "save it as");
+  }
+
+  @Test
+  void keepsSemicolonsInAFileOfOneColumn() throws IOException {
+    assertThat(Files.readAllLines(Path.of(open("a\nx\ny; z\n".getBytes(UTF_8)).path())))
+        .containsExactly("{\"c0\":\"x\"}", "{\"c0\":\"y; z\"}");
+  }
+
+  @Test
+  void warnsOfASecondSeparatorInTheHeader() throws IOException {
+    assertThat(open("a;b,c,d\n1,2,3\n".getBytes(UTF_8)).summary()).contains("another separator");
   }
 
   @Test
