@@ -70,7 +70,7 @@
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
-          <!-- Else a second build would shade the shaded jar. -->
+          <!-- Without this, a second build would shade the shaded jar. -->
           <forceCreation>true</forceCreation>
         </configuration>
       </plugin>

@@ -76,12 +76,12 @@ class LauncherIT {
   @Test
   void jvmThatCannotStartFailsAtOnce() throws Exception {
     SubmitCommand command = command();
-    command.addOptions(List.of("--driver-java-options", "-XX:+NoSuchOption"));
+    command.addOptions(List.of("--driver-java-options", "--add-modules=no.such.module"));
 
     assertThatIOException()
         .isThrownBy(() -> DriverProcess.start(command, TIMEOUT))
         .withMessage("the driver did not start");
-    assertThat(home.resolve(SubmitCommand.DRIVER_LOG)).content().contains("NoSuchOption");
+    assertThat(home.resolve(SubmitCommand.DRIVER_LOG)).content().contains("no.such.module");
   }
 
   private SubmitCommand command() throws IOException {

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.faro.it.harness.Machine;
 import dev.faro.tools.cluster.Application;
-import dev.faro.tools.cluster.Arena;
 import dev.faro.tools.cluster.ClusterSpec;
-import dev.faro.tools.cluster.Contender;
+import dev.faro.tools.cluster.Comparison;
 import dev.faro.tools.cluster.Installation;
+import dev.faro.tools.cluster.ShuffleVariant;
 import dev.faro.tools.tpch.TpchData;
 import dev.faro.tools.tpch.TpchQueries;
 import java.io.IOException;
@@ -43,16 +43,17 @@ class TpchIT {
     Installation installed = Installation.fromProperties("spark.home.3.5");
     Machine.assumeUcx();
 
-    try (Arena arena = new Arena("tpch-it", installed, new ClusterSpec(2, 1, 1024, SETTINGS))) {
+    try (Comparison comparison =
+        new Comparison("tpch-it", installed, new ClusterSpec(2, 1, 1024, SETTINGS))) {
       TpchData data = TpchData.under(installed.target(), 0.01);
-      data.prepare(arena);
-      arena.start(List.of(Contender.FARO));
-      Application faro = arena.get(Contender.FARO);
+      data.prepare(comparison);
+      comparison.start(List.of(ShuffleVariant.FARO));
+      Application faro = comparison.get(ShuffleVariant.FARO);
 
       SoftAssertions softly = new SoftAssertions();
       for (int query : TpchQueries.ALL) {
         softly
-            .assertThat(normalised(query, faro.call(TpchQueries.ask(data, query))))
+            .assertThat(normalised(query, faro.call(TpchQueries.job(data, query))))
             .as("query %d", query)
             .isNotEmpty()
             .isEqualTo(normalised(query, TpchQueries.answer(query)));

@@ -30,7 +30,7 @@ public final class Application {
     return call(measured(job));
   }
 
-  /** The same for a job of minutes, which the quick suite's deadline would cut short. */
+  /** Like {@link #run}, with a deadline long enough for a job that takes minutes. */
   public <T> Run<T> runLong(Job<T> job) {
     return process.call(measured(job), ReusableDriver.LONG_DEADLINE);
   }
@@ -87,7 +87,7 @@ public final class Application {
     return call(driver -> driver.onEachExecutor(Proc::listeningAddresses));
   }
 
-  /** No JVM of this application's driver, past or present, has crashed. */
+  /** Asserts that neither the driver nor any executor that it ever had has crashed. */
   public void assertNoCrash() {
     assertThat(process.crashReports()).isEmpty();
   }

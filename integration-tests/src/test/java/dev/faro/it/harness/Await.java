@@ -22,7 +22,7 @@ public final class Await {
         return value;
       }
       if (System.nanoTime() - start > limit.toNanos()) {
-        throw new AssertionError("Waited in vain until " + what + "; last saw " + value);
+        throw new AssertionError("Timed out waiting until " + what + "; last saw " + value);
       }
       LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
     }

@@ -16,13 +16,15 @@ import java.util.zip.ZipFile;
 
 /** Finds what Faro's jar shares with other jars, where class-path order would pick the winner. */
 public final class Clashes {
-  /** Every jar has these, and no class loader is asked for them. */
-  private static final Pattern OWN_PAPERS =
+  /** Metadata files that every jar has, and that are never loaded from the class path. */
+  private static final Pattern JAR_METADATA =
       Pattern.compile("META-INF/(MANIFEST\\.MF|LICENSE|NOTICE)");
 
   private Clashes() {}
 
-  /** No jar of a Spark has a resource of Faro's jar, or a class in one of its packages. */
+  /**
+   * Asserts that no jar of a Spark has a resource of Faro's jar, or a class in one of its packages.
+   */
   public static void assertNoneIn(Path sparkJars) throws IOException {
     List<String> clashes = new ArrayList<>();
     Set<String> ours = names(Suite.path("faro.jar"));
@@ -44,13 +46,13 @@ public final class Clashes {
     return names(jar).stream().filter(names(Suite.path("faro.jar"))::contains).collect(toSet());
   }
 
-  /** Classes count by package, since one that is split between two versions breaks too. */
+  /** Lists a jar's resources and packages. A package split between two jars is a clash too. */
   private static Set<String> names(Path jar) throws IOException {
     try (ZipFile zip = new ZipFile(jar.toFile())) {
       return zip.stream()
           .filter(entry -> !entry.isDirectory())
           .map(ZipEntry::getName)
-          .filter(OWN_PAPERS.asMatchPredicate().negate())
+          .filter(JAR_METADATA.asMatchPredicate().negate())
           .map(Clashes::packageOrResource)
           .collect(toSet());
     }

@@ -18,7 +18,7 @@ public final class Conda {
     return install(spec, List.of());
   }
 
-  /** The same without dependencies, where those are large and the tests use none of them. */
+  /** Like {@link #complete}, but leaves out dependencies, for when they are large and unused. */
   static Path bare(String spec) {
     return install(spec, List.of("--no-deps"));
   }

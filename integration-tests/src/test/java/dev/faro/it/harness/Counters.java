@@ -10,7 +10,7 @@ import org.assertj.core.api.AbstractLongAssert;
 /** Faro's counters, by JVM as {@link Logs} names them. */
 public record Counters(Map<String, Map<String, Long>> byJvm) implements Serializable {
 
-  /** Sums a counter over all JVMs. An unknown name fails, lest it pass for a zero. */
+  /** Sums a counter over all JVMs. An unknown name fails, so that a typo cannot read as zero. */
   public long get(String name) {
     if (byJvm.values().stream().noneMatch(jvm -> jvm.containsKey(name))) {
       throw new AssertionError("No JVM has the counter " + name + ": " + byJvm);
@@ -22,7 +22,7 @@ public record Counters(Map<String, Map<String, Long>> byJvm) implements Serializ
     return assertThat(get(name)).as("%s in %s", name, this);
   }
 
-  /** Bytes came from other executors, and all of them by UCX get. */
+  /** Asserts that bytes came from other executors, and all of them by UCX get. */
   public void assertOnlyGets() {
     assertCounter("read.bytes.ucx").isPositive();
     assertCounter("read.gets").isPositive();

@@ -38,7 +38,7 @@ public record Digest(long rows, long checksum) implements Serializable {
         parts.stream().mapToLong(Digest::checksum).sum());
   }
 
-  /** Not linear, so that two errors do not cancel out in a sum. */
+  /** Mixes a hash non-linearly, so that two errors do not cancel out in a sum. */
   static long scramble(long hash) {
     return new SplittableRandom(hash).nextLong();
   }

@@ -25,7 +25,7 @@ import org.apache.spark.sql.SparkSession;
 import scala.Function1;
 import scala.collection.Iterator;
 
-/** What a {@link Job} works with, inside the driver's JVM. */
+/** The Spark context and the helpers that a {@link Job} uses inside the driver's JVM. */
 public final class Driver {
   /** Code to run in an executor's JVM. */
   @FunctionalInterface
@@ -57,7 +57,7 @@ public final class Driver {
     start(setup);
   }
 
-  /** For an application whose number of executors changes. */
+  /** Sets how many executors {@link #onEachExecutor} expects, after that number has changed. */
   public Void expectExecutors(int count) {
     executors = count;
     return null;
@@ -119,7 +119,7 @@ public final class Driver {
     return values;
   }
 
-  /** Returns the numbers below a count, whose tasks run at once and so each on another executor. */
+  /** Returns an RDD of the numbers below {@code count}, each computed on a different executor. */
   public JavaRDD<Integer> together(int count) {
     SparkContext sc = context.sc();
     Await.until(
@@ -167,14 +167,16 @@ public final class Driver {
     return shuffled;
   }
 
-  /** Does for every shuffle what Spark does once its dependency is garbage. */
+  /** Cleans up every shuffle, as Spark does once its dependency is garbage-collected. */
   public Void dropShuffles() {
     kept.clear();
     shuffleIds().forEach(id -> context.sc().cleaner().get().doCleanupShuffle(id, true));
     return null;
   }
 
-  /** Goes through the instance, as {@code --jars} puts its class in a loader that we cannot see. */
+  /**
+   * Reads Faro's counters by reflection, since {@code --jars} loads Faro in a child class loader.
+   */
   @SuppressWarnings("unchecked")
   private static Map<String, Long> countersOfThisJvm() throws ReflectiveOperationException {
     Class<?> manager = SparkEnv.get().shuffleManager().getClass();

@@ -34,7 +34,10 @@ public final class Elastic {
         .set("spark.storage.decommission.replicationReattemptInterval", "200ms");
   }
 
-  /** Takes the service's settings, since executors load this class and cannot see the service's. */
+  /**
+   * Adds a shuffle service's settings. They come as a map because executors load this class, and do
+   * not have the tools jar that holds the service's class.
+   */
   public static Setup served(Setup without, Map<String, String> service) {
     Setup setup = without;
     for (Map.Entry<String, String> setting : service.entrySet()) {
@@ -52,7 +55,10 @@ public final class Elastic {
         .set("spark.executor.cores", "1");
   }
 
-  /** Dynamic allocation forbids the barrier stage by which the harness reaches every executor. */
+  /**
+   * Measures a job under dynamic allocation, which forbids the barrier stage that {@link
+   * Driver#measure} uses to reach every executor.
+   */
   public static <T> Run<T> measureOnAnyExecutors(Driver driver, Job<T> job) throws Exception {
     driver.expectExecutors(0);
     Run<T> run = driver.measure(job);
@@ -81,7 +87,7 @@ public final class Elastic {
     Tuple2<String, ExecutorDecommissionInfo>[] all =
         Arrays.stream(ids).map(id -> new Tuple2<>(id, why)).toArray(Tuple2[]::new);
     try {
-      // The type of the result differs between Scalas.
+      // Reflection is needed because the return type differs between Scala 2.12 and 2.13.
       ExecutorAllocationClient.class
           .getMethod("decommissionExecutors", Tuple2[].class, boolean.class, boolean.class)
           .invoke(driver.context().sc().schedulerBackend(), all, forGood, false);
@@ -95,7 +101,7 @@ public final class Elastic {
         left -> Arrays.stream(ids).noneMatch(left::contains));
   }
 
-  /** Those of the last shuffle come first. */
+  /** Returns the ids of the executors that hold map output, those of the newest shuffle first. */
   public static Set<String> owners(Driver driver) {
     return driver.shuffleIds().stream()
         .sorted(Comparator.reverseOrder())

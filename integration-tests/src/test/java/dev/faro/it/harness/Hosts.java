@@ -2,7 +2,7 @@ package dev.faro.it.harness;
 
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-/** How the executors of {@link Spark#onHub} are set apart. */
+/** The Linux namespaces that isolate the executors of {@link Spark#onHub} from each other. */
 public enum Hosts {
   /** Each has its own network namespace and boot id, and so is another host. */
   APART,
@@ -15,14 +15,14 @@ public enum Hosts {
   /** Each has its own PID and network namespaces, as pods have with hostIPC alone. */
   WIRED_SHARED_IPC;
 
-  /** The driver's, in a namespace that leads nowhere else. */
+  /** The driver's address on the bridge, in a network namespace with no route outside. */
   static final String HUB_ADDRESS = "10.77.0.1";
 
   public Setup run(Setup setup) {
     return setup.set("spark.executorEnv.FARO_TEST_HOSTS", name()).withFaroInSight();
   }
 
-  /** In the driver: cuts or restores all traffic of an executor that has its own network. */
+  /** Cuts or restores the network link of an executor. Call it in the driver. */
   public static void setLink(String executor, boolean up) {
     Shell.attempt("ip", "link", "set", "dev", "to" + executor, up ? "up" : "down");
   }

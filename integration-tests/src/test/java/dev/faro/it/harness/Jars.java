@@ -8,7 +8,7 @@ import java.util.stream.Stream;
 public final class Jars {
   private Jars() {}
 
-  /** Returns the entry whose file name begins so, such as {@code jna-5.2.0}. */
+  /** Returns the entry whose file name has this prefix, such as {@code jna-5.2.0}. */
   public static Path named(String prefix) {
     return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
         .map(Path::of)

@@ -35,7 +35,10 @@ public final class Logs {
     return messages(jvm, "INFO");
   }
 
-  /** The JVM has warned exactly once, and named the setting that the user should look at. */
+  /**
+   * Asserts that the JVM has warned exactly once, and named the setting that the user should look
+   * at.
+   */
   public void assertWarnedOnce(String jvm, String setting) {
     assertThat(warnings(jvm))
         .as("warnings of JVM %s", jvm)

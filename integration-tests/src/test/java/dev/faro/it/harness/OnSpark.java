@@ -22,7 +22,7 @@ import org.junit.jupiter.params.support.ParameterDeclarations;
 @ParameterizedTest(name = "{0}", allowZeroInvocations = true)
 @ArgumentsSource(OnSpark.Releases.class)
 public @interface OnSpark {
-  /** The releases that the quick suite has time for, which may be none. */
+  /** The releases on which the quick suite runs the test, which may be none. */
   Spark[] quick() default {Spark.V3_5, Spark.V4_3};
 
   /** Lists the releases for one test. */

@@ -90,7 +90,7 @@ public record Pairs(int maps, int recordsPerMap, int reducers, Values values, bo
     return driver.keep(shuffled);
   }
 
-  /** Reads every partition, with a reader each but in few tasks, since tasks cost more. */
+  /** Reads every partition with its own reader, in few tasks because tasks are slow to launch. */
   public static Digest digest(JavaPairRDD<Integer, byte[]> shuffled) {
     JavaRDD<Digest> parts = digests(shuffled);
     return Digest.sum((parts.getNumPartitions() > 16 ? parts.coalesce(16) : parts).collect());

@@ -56,7 +56,7 @@ public final class Platform {
             .formatted(home));
   }
 
-  /** In a driver or an executor: whether the platform's library is there. */
+  /** Returns whether the platform's library is on the class path of the calling JVM. */
   public static boolean isOnClassPath() {
     return ClassLoader.getSystemResource(LIBRARY) != null;
   }

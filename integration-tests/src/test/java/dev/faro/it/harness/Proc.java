@@ -15,7 +15,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** The Linux kernel's view of the network, which no claim of Faro's can colour. */
+/** Reads network and process statistics from {@code /proc}, independently of Faro's counters. */
 public final class Proc {
   private static final int LOCAL_ADDRESS = 1;
   private static final int STATE = 3;
@@ -63,7 +63,7 @@ public final class Proc {
       try {
         targets.add(Files.readSymbolicLink(descriptor.toPath()).toString());
       } catch (NoSuchFileException closedMeanwhile) {
-        // The listing's own descriptor is always one of these.
+        // The descriptor has been closed since the listing, as the listing's own always is.
       }
     }
     return targets;
@@ -80,7 +80,7 @@ public final class Proc {
         Integer.parseInt(field.substring(field.indexOf(':') + 1), 16));
   }
 
-  /** A kernel without IPv6 has no table for it. */
+  /** Reads a table of {@code /proc/net}. It is empty if missing, as tcp6 is without IPv6. */
   private static List<String[]> table(String name) {
     try {
       return Files.readAllLines(Path.of("/proc/self/net", name)).stream()

@@ -54,7 +54,7 @@ public record Setup(String name, int executors, Map<String, String> settings)
     return set("spark.shuffle.faro." + key, value);
   }
 
-  /** For tasks that name Faro's classes, which {@code --jars} keeps out of their sight. */
+  /** Puts Faro on the executors' class path, for test code that refers to Faro's classes. */
   public Setup withFaroInSight() {
     return set("spark.executor.extraClassPath", Suite.path("faro.jar").toString());
   }

@@ -11,7 +11,7 @@ import java.util.concurrent.CompletionException;
 public final class Shell {
   private Shell() {}
 
-  /** Returns whether it ran and succeeded. */
+  /** Runs a command, and returns whether it exists and succeeded. */
   public static boolean attempt(String... words) {
     try {
       ProcessBuilder command =

@@ -6,7 +6,9 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** A Spark release that the jar is tested on. Only -Pmatrix lays out those between the ends. */
+/**
+ * A Spark release that the jar is tested on. Releases 4.0 to 4.2 need a profile such as -Pmatrix.
+ */
 public enum Spark {
   V3_5("3.5", "2.12"),
   /** The newest 3.5 that RAPIDS supports. Only -Prapids lays it out. */
@@ -22,9 +24,16 @@ public enum Spark {
    */
   private static final Map<String, ReusableDriver> DRIVERS = new HashMap<>();
 
+  /** The role of the driver that keeps the shared cluster with default settings. */
   static final String STANDARD = "standard";
+
+  /** The role of the driver that runs all other setups, with Faro on its class path. */
   static final String OTHERS = "others";
+
+  /** The role of a driver that serves one test. */
   static final String ALONE = "alone";
+
+  /** The role of a driver in private namespaces, with a network bridge for its executors. */
   static final String HUB = "hub";
 
   public final String version;
@@ -46,8 +55,9 @@ public enum Spark {
   }
 
   /**
-   * Like {@link #with}, in namespaces of the test's own, where executors can be {@link Hosts}.
-   * Shared memory there has 64 MiB, and the folder {@code scratch/tiny} 48 MiB.
+   * Like {@link #with}, with the driver in private network and mount namespaces. The hub is a
+   * network bridge there, which executors isolated by {@link Hosts} join. Shared memory has 64 MiB,
+   * and the folder {@code scratch/tiny} 48 MiB.
    */
   public Application onHub(Setup setup) {
     Hosts.assumeNamespaces();

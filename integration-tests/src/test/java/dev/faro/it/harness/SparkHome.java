@@ -46,14 +46,14 @@ final class SparkHome {
       logger.faro.level = info
       """;
 
-  /** For JVMs that end too soon to repay the optimizing compiler. */
+  /** Options that speed up JVMs that end too soon to gain from the optimizing compiler. */
   static final List<String> SHORT_LIVED =
       List.of(
           "-XX:TieredStopAtLevel=1",
           "-XX:+UseSerialGC",
-          // Else loading Spark's classes alone causes several full collections.
+          // With the default size, loading Spark's classes causes several full collections.
           "-XX:MetaspaceSize=256m",
-          // The first option cuts this to 48 MiB, which a driver that runs SQL nearly fills.
+          // TieredStopAtLevel=1 cuts the code cache to 48 MiB, which SQL nearly fills.
           "-XX:ReservedCodeCacheSize=128m");
 
   private final Spark spark;
@@ -167,7 +167,7 @@ final class SparkHome {
     List<String> options = new ArrayList<>(List.of("-Djava.io.tmpdir=" + root.resolve("scratch")));
     if (!Suite.isLong()) {
       options.addAll(SHORT_LIVED);
-      // Verifying Spark's classes is much of a start. The standard cluster still verifies.
+      // Bytecode verification slows a JVM's start, so only the other roles keep it.
       if (role.equals(Spark.OTHERS) || role.equals(Spark.HUB)) {
         options.addAll(
             List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"));
@@ -176,7 +176,7 @@ final class SparkHome {
     return options;
   }
 
-  /** Jobs are lambdas of test classes, which load only beside the libraries that they name. */
+  /** Returns the class path that jobs need: the test classes and the libraries that they use. */
   static String testClassPath() {
     return Stream.of(SparkHome.class, Assertions.class, TestAbortedException.class)
         .map(type -> origin(type).toString())
@@ -188,7 +188,10 @@ final class SparkHome {
     return FileUtils.toFile(type.getProtectionDomain().getCodeSource().getLocation()).toPath();
   }
 
-  /** Jobs that name Faro's API need it beside them; others show that {@code --jars} is enough. */
+  /**
+   * Returns the class paths for a role. Most drivers get Faro on their class path, for jobs that
+   * call its API. The standard and single-test drivers show that {@code --jars} is enough.
+   */
   static Submission usualSubmission(Spark spark, String role) {
     String faro = Suite.path("faro.jar").toString();
     List<String> driver =

@@ -7,7 +7,7 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** What the build asked of this run. Only the test's JVM knows, so call it outside of jobs. */
+/** The system properties that the build passes to the tests. Jobs in a driver cannot read them. */
 public final class Suite {
   private Suite() {}
 
@@ -27,7 +27,7 @@ public final class Suite {
       try {
         return Files.createDirectory(logs.resolve(name + "-" + run));
       } catch (FileAlreadyExistsException taken) {
-        // By an earlier run, or by a test in another JVM.
+        // An earlier run or another JVM has taken this number, so try the next.
       }
     }
   }

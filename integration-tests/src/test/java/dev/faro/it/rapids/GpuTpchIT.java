@@ -6,8 +6,8 @@ import dev.faro.it.harness.Application;
 import dev.faro.it.harness.Query;
 import dev.faro.it.harness.RapidsCluster;
 import dev.faro.it.harness.Run;
-import dev.faro.tools.cluster.Arena;
 import dev.faro.tools.cluster.ClusterSpec;
+import dev.faro.tools.cluster.Comparison;
 import dev.faro.tools.cluster.Installation;
 import dev.faro.tools.tpch.TpchData;
 import dev.faro.tools.tpch.TpchQueries;
@@ -57,8 +57,9 @@ class GpuTpchIT {
   private static String tables() throws IOException {
     Installation installed = Installation.fromProperties("spark.home." + OnGpu.spark().version);
     TpchData data = TpchData.under(installed.target(), SCALE);
-    try (Arena arena = new Arena("gpu-tpch", installed, new ClusterSpec(1, 2, 1024, Map.of()))) {
-      data.prepare(arena);
+    try (Comparison comparison =
+        new Comparison("gpu-tpch", installed, new ClusterSpec(1, 2, 1024, Map.of()))) {
+      data.prepare(comparison);
     }
     return data.folder();
   }

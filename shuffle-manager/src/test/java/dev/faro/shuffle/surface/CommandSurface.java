@@ -47,7 +47,7 @@ final class CommandSurface {
         Map.of(
             "bin/demo", "demo/DemoOptions.java",
             "bin/bench", "bench/BenchOptions.java",
-            "bin/gpu-example", "gpu/Example.java");
+            "bin/gpu-example", "gpu/GpuExample.java");
     try (Stream<Path> files = Files.list(CHECKOUT.resolve("bin"))) {
       for (Path script : files.filter(file -> !file.endsWith("launch.sh")).sorted().toList()) {
         String name = CHECKOUT.relativize(script).toString();

@@ -4,14 +4,14 @@ import dev.faro.tools.cli.Command;
 import dev.faro.tools.cli.CommandException;
 import dev.faro.tools.cli.Table;
 import dev.faro.tools.cluster.Application;
-import dev.faro.tools.cluster.Arena;
-import dev.faro.tools.cluster.Caveats;
 import dev.faro.tools.cluster.ClusterSpec;
-import dev.faro.tools.cluster.Contender;
+import dev.faro.tools.cluster.Comparison;
+import dev.faro.tools.cluster.CpuProfile;
 import dev.faro.tools.cluster.Installation;
-import dev.faro.tools.cluster.Measurement;
-import dev.faro.tools.cluster.Meter;
-import dev.faro.tools.cluster.Profile;
+import dev.faro.tools.cluster.JobMetrics;
+import dev.faro.tools.cluster.MetricsCollector;
+import dev.faro.tools.cluster.RunWarnings;
+import dev.faro.tools.cluster.ShuffleVariant;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,17 +31,18 @@ public final class Bench {
 
   private final BenchOptions options;
   private final ClusterSpec cluster;
-  private final Arena arena;
-  private final Results results;
-  private final List<Outcome> outcomes;
+  private final Comparison comparison;
+  private final BenchReport results;
+  private final List<WorkloadResult> workloadResults;
   private final List<String> caveats;
 
-  private Bench(BenchOptions options, ClusterSpec cluster, Arena arena, Results results) {
+  private Bench(
+      BenchOptions options, ClusterSpec cluster, Comparison comparison, BenchReport results) {
     this.options = options;
     this.cluster = cluster;
-    this.arena = arena;
+    this.comparison = comparison;
     this.results = results;
-    this.outcomes = results.results();
+    this.workloadResults = results.results();
     this.caveats = results.caveats();
   }
 
@@ -60,37 +61,37 @@ public final class Bench {
           Files.createDirectories(json.resolveSibling(""));
           return (options.join().isEmpty()
                   ? run(options, installed, json)
-                  : Results.join(options.join()))
+                  : BenchReport.join(options.join()))
               .publish(json);
         });
   }
 
-  private static Results run(BenchOptions options, Installation installed, Path json)
+  private static BenchReport run(BenchOptions options, Installation installed, Path json)
       throws IOException {
-    if (options.contenders().contains(Contender.TUNED) && options.cluster().isOnThisMachine()) {
+    if (options.variants().contains(ShuffleVariant.TUNED) && options.cluster().isOnThisMachine()) {
       checkRoomInMemory(options);
     }
-    Results results = new Results();
+    BenchReport results = new BenchReport();
     Map<Map<String, String>, List<Workload>> bySettings =
         options.workloads().stream()
             .collect(
                 Collectors.groupingBy(Workload::settings, LinkedHashMap::new, Collectors.toList()));
     for (Map.Entry<Map<String, String>, List<Workload>> group : bySettings.entrySet()) {
       ClusterSpec cluster = options.cluster().withDefaults(group.getKey());
-      try (Arena arena = new Arena("bench", installed, cluster)) {
-        System.err.println(cluster.describe() + "\nLogs: " + arena.logs());
-        new Bench(options, cluster, arena, results).measureAll(group.getValue(), json);
+      try (Comparison comparison = new Comparison("bench", installed, cluster)) {
+        System.err.println(cluster.describe() + "\nLogs: " + comparison.logs());
+        new Bench(options, cluster, comparison, results).measureAll(group.getValue(), json);
       }
     }
     return results;
   }
 
-  /** Saves after each workload, so that a run that is cut short keeps what it has. */
+  /** Measures the workloads, and saves the report after each in case the run is interrupted. */
   private void measureAll(List<Workload> workloads, Path json) throws IOException {
     for (Workload workload : workloads) {
-      workload.prepare(arena);
+      workload.prepare(comparison);
     }
-    arena.start(options.contenders());
+    comparison.start(options.variants());
     results.setups().add(describe(workloads));
     for (Workload workload : workloads) {
       measure(workload);
@@ -99,90 +100,98 @@ public final class Bench {
         profile(workload, options.profiler().get());
       }
     }
-    caveats.addAll(Caveats.of(arena.get(Contender.FARO)));
+    caveats.addAll(RunWarnings.of(comparison.get(ShuffleVariant.FARO)));
   }
 
   private Map<String, Object> describe(List<Workload> workloads) throws IOException {
     Map<String, Object> setup = new LinkedHashMap<>();
     setup.put("workloads", workloads.stream().map(Workload::name).toList());
-    setup.put("spark", arena.get(Contender.FARO).call(SparkSession::version));
+    setup.put("spark", comparison.get(ShuffleVariant.FARO).call(SparkSession::version));
     setup.put("java", Runtime.version().toString());
     setup.put("machineCores", MACHINE_CORES);
     setup.put("warmups", options.warmups());
-    options.contenders().forEach(each -> setup.put(each.label(), each.shown(cluster)));
+    options.variants().forEach(each -> setup.put(each.label(), each.redactedSettings(cluster)));
     return setup;
   }
 
-  /** Containers often have only 64 MiB there, which would fail the run minutes later. */
+  /** Fails early if /dev/shm is too small for tuned stock. Containers often have only 64 MiB. */
   private static void checkRoomInMemory(BenchOptions options) {
     long needed = options.workloads().stream().mapToLong(Workload::bytes).max().orElse(0);
-    long free = Path.of(Contender.MEMORY_FOLDER).toFile().getUsableSpace();
+    long free = Path.of(ShuffleVariant.MEMORY_FOLDER).toFile().getUsableSpace();
     if (free < needed) {
       throw new CommandException(
           "tuned stock needs %s in %s, which has %s free; enlarge it, lower --rows-per-core or pass --no-tuned"
-              .formatted(Table.bytes(needed), Contender.MEMORY_FOLDER, Table.bytes(free)));
+              .formatted(Table.bytes(needed), ShuffleVariant.MEMORY_FOLDER, Table.bytes(free)));
     }
   }
 
   private void profile(Workload workload, String library) throws IOException {
-    Profile profile =
-        arena
-            .get(Contender.FARO)
-            .call(spark -> Meter.measure(spark, same -> Profile.of(same, library, workload::run)))
+    CpuProfile profile =
+        comparison
+            .get(ShuffleVariant.FARO)
+            .call(
+                spark ->
+                    MetricsCollector.measure(
+                        spark, same -> CpuProfile.of(same, library, workload::run)))
             .result();
-    Files.write(arena.logs().resolve(workload.name() + ".collapsed"), profile.stacks());
+    Files.write(comparison.logs().resolve(workload.name() + ".collapsed"), profile.stacks());
     caveats.add("CPU time of " + workload.name() + " on Faro: " + profile.shares() + ".");
   }
 
-  /** RAPIDS counts a whole batch as a record, so its bytes must show that the rows crossed. */
-  private long shuffledRecords(Measurement run) {
+  /** Returns the records shuffled. RAPIDS counts batches, so there it estimates from the bytes. */
+  private long shuffledRecords(JobMetrics run) {
     return cluster.rapids().isPresent() ? run.shuffledBytes() / Long.BYTES : run.shuffledRecords();
   }
 
-  /** The meter removes the job's shuffles, which would otherwise fill memory in the timed runs. */
-  private String expectedBy(Contender contender, Workload workload) throws IOException {
-    return arena.get(contender).call(spark -> Meter.measure(spark, workload::expected)).result();
+  /** Computes the right digest as a measured job, because that removes its shuffles afterwards. */
+  private String expectedBy(ShuffleVariant variant, Workload workload) throws IOException {
+    return comparison
+        .get(variant)
+        .call(spark -> MetricsCollector.measure(spark, workload::expected))
+        .result();
   }
 
   private void measure(Workload workload) throws IOException {
-    Contender first = options.contenders().get(0);
+    ShuffleVariant first = options.variants().get(0);
     String expected = expectedBy(first, workload);
-    for (Contender other : options.contenders()) {
+    for (ShuffleVariant other : options.variants()) {
       if (other != first) {
-        // Else the first would start with warmer code.
+        // Every variant does this work, so that none starts the timed runs with a warmer JIT.
         expectedBy(other, workload);
       }
     }
-    Map<Contender, List<Measurement>> runs = new EnumMap<>(Contender.class);
-    Set<Contender> wrong = EnumSet.noneOf(Contender.class);
+    Map<ShuffleVariant, List<JobMetrics>> runs = new EnumMap<>(ShuffleVariant.class);
+    Set<ShuffleVariant> wrong = EnumSet.noneOf(ShuffleVariant.class);
     for (int round = -options.warmups(); round < options.repeats(); round++) {
       List<String> times = new ArrayList<>();
-      for (Contender contender : arena.inTurn(round)) {
-        Application application = arena.get(contender);
-        Meter.Measured<String> run = application.call(spark -> Meter.measure(spark, workload::run));
+      for (ShuffleVariant variant : comparison.runOrder(round)) {
+        Application application = comparison.get(variant);
+        MetricsCollector.Measured<String> run =
+            application.call(spark -> MetricsCollector.measure(spark, workload::run));
         if (!run.result().equals(expected)) {
-          wrong.add(contender);
+          wrong.add(variant);
           caveats.add(
               "%s on %s gave %s, not %s."
-                  .formatted(workload.name(), contender.label(), run.result(), expected));
-        } else if (shuffledRecords(run.cost()) < workload.records()) {
-          wrong.add(contender);
+                  .formatted(workload.name(), variant.label(), run.result(), expected));
+        } else if (shuffledRecords(run.metrics()) < workload.records()) {
+          wrong.add(variant);
           caveats.add(
               "%s on %s shuffled only %d records."
-                  .formatted(workload.name(), contender.label(), shuffledRecords(run.cost())));
+                  .formatted(workload.name(), variant.label(), shuffledRecords(run.metrics())));
         }
         if (round >= 0) {
-          runs.computeIfAbsent(contender, unused -> new ArrayList<>()).add(run.cost());
-          caveats.addAll(Caveats.of(contender, run.cost()));
+          runs.computeIfAbsent(variant, unused -> new ArrayList<>()).add(run.metrics());
+          caveats.addAll(RunWarnings.of(variant, run.metrics()));
         }
-        times.add(contender.label() + " " + Table.decimal(run.cost().wallSeconds()) + " s");
+        times.add(variant.label() + " " + Table.decimal(run.metrics().wallSeconds()) + " s");
       }
       String step = round < 0 ? "warm-up" : "run " + (round + 1) + " of " + options.repeats();
       System.err.println(workload.name() + ", " + step + ": " + String.join(", ", times));
     }
-    List<Measurement> faro = runs.getOrDefault(Contender.FARO, List.of());
+    List<JobMetrics> faro = runs.getOrDefault(ShuffleVariant.FARO, List.of());
     runs.forEach(
-        (contender, own) ->
-            outcomes.add(Outcome.of(workload, contender, own, faro, !wrong.contains(contender))));
+        (variant, own) ->
+            workloadResults.add(
+                WorkloadResult.of(workload, variant, own, faro, !wrong.contains(variant))));
   }
 }

@@ -2,8 +2,8 @@ package dev.faro.tools.bench;
 
 import dev.faro.tools.cli.Arguments;
 import dev.faro.tools.cluster.ClusterSpec;
-import dev.faro.tools.cluster.Contender;
 import dev.faro.tools.cluster.RapidsSpec;
+import dev.faro.tools.cluster.ShuffleVariant;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -12,14 +12,14 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The command line of {@code bin/bench}, which holds its help text.
+ * The options of {@code bin/bench}. Their help text is in that script.
  *
  * @param profiler async-profiler's library, for one more run of each workload on Faro
  * @param join reports of earlier runs to show as one, in place of a run
  */
 record BenchOptions(
     ClusterSpec cluster,
-    List<Contender> contenders,
+    List<ShuffleVariant> variants,
     List<Workload> workloads,
     int warmups,
     int repeats,
@@ -45,13 +45,13 @@ record BenchOptions(
                 "--gpu-memory"),
             Set.of("--no-tuned"));
     boolean rapids = arguments.has("--rapids");
-    List<Contender> contenders = contenders(rapids, !arguments.has("--no-tuned"));
+    List<ShuffleVariant> variants = variants(rapids, !arguments.has("--no-tuned"));
     int executors = rapids ? 2 : Math.max(2, machineCores / 4);
     ClusterSpec cluster =
         RapidsSpec.addTo(
             ClusterSpec.parse(arguments, executors, machineCores, Map.of()),
             arguments,
-            contenders.size());
+            variants.size());
     if (rapids) {
       // RAPIDS' multithreaded mode keeps a whole shuffle in that memory.
       cluster = cluster.withDefaults(Map.of(ClusterSpec.POOL, cluster.heapMib() * 2 + "m"));
@@ -61,7 +61,7 @@ record BenchOptions(
             cluster, arguments.count("--rows-per-core", 1, Workloads.USUAL_ROWS_PER_CORE), cache);
     return new BenchOptions(
         arguments.text("--master").map(cluster::on).orElse(cluster),
-        contenders,
+        variants,
         workloads.select(arguments.text("--workloads").orElse(workloads.defaults())),
         arguments.count("--warmups", 0, 4),
         arguments.count("--repeats", 1, 3),
@@ -70,11 +70,13 @@ record BenchOptions(
         arguments.all("--join").stream().map(Path::of).toList());
   }
 
-  /** The first one's results are taken for the right ones. */
-  private static List<Contender> contenders(boolean rapids, boolean tuned) {
-    Contender first = rapids ? Contender.UCX : Contender.STOCK;
-    Contender second = rapids ? Contender.MULTITHREADED : Contender.TUNED;
-    return tuned ? List.of(first, second, Contender.FARO) : List.of(first, Contender.FARO);
+  /** Returns the variants to run. The first computes the expected results. */
+  private static List<ShuffleVariant> variants(boolean rapids, boolean tuned) {
+    ShuffleVariant first = rapids ? ShuffleVariant.UCX : ShuffleVariant.STOCK;
+    ShuffleVariant second = rapids ? ShuffleVariant.MULTITHREADED : ShuffleVariant.TUNED;
+    return tuned
+        ? List.of(first, second, ShuffleVariant.FARO)
+        : List.of(first, ShuffleVariant.FARO);
   }
 
   private static String library(String path) {

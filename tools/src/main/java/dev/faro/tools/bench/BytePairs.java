@@ -24,11 +24,11 @@ record BytePairs(String name, Shape shape, int width, long records, int valueByt
     implements Workload {
   /** What the reducers do. */
   enum Shape {
-    /** They read the values, through Kryo. */
+    /** Reducers read the values, which are serialized by Kryo. */
     READ,
-    /** They group them by key, through Java serialization, as Spark's GroupByTest does. */
+    /** Reducers group by key, with Java serialization, as Spark's GroupByTest does. */
     GROUP,
-    /** They sort them by key, through Kryo, and each has a range of keys, as in TeraSort. */
+    /** Each reducer sorts a range of keys, with Kryo, as in TeraSort. */
     SORT
   }
 
@@ -79,7 +79,8 @@ record BytePairs(String name, Shape shape, int width, long records, int valueByt
   }
 
   /**
-   * Values are cut from one random array, since drawing each would take longer than its shuffle.
+   * Generates one map's records. Values are cut from one random array, since generating each would
+   * take longer than shuffling it.
    */
   private Iterator<Tuple2<Long, byte[]>> generate(int map) {
     SplittableRandom random = new SplittableRandom(map);
@@ -115,7 +116,7 @@ record BytePairs(String name, Shape shape, int width, long records, int valueByt
     return (pair._1() + reducer) * (2 * crc.getValue() + 1);
   }
 
-  /** Equal ranges of the keys, which are uniform and not negative. */
+  /** Partitions into equal ranges of the keys, which are uniform and not negative. */
   private static final class Ranges extends Partitioner {
     private static final long serialVersionUID = 1;
 

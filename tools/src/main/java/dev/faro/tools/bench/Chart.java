@@ -1,12 +1,12 @@
 package dev.faro.tools.bench;
 
 import dev.faro.tools.cli.Table;
-import dev.faro.tools.cluster.Contender;
+import dev.faro.tools.cluster.ShuffleVariant;
 import java.util.List;
 import java.util.Locale;
 import org.apache.commons.text.StringEscapeUtils;
 
-/** Bars of how many times faster Faro was, as SVG. */
+/** An SVG bar chart of Faro's speed-up over each other variant. */
 final class Chart {
   private static final int LEFT = 150;
   private static final int BARS_WIDTH = 420;
@@ -14,23 +14,26 @@ final class Chart {
 
   private Chart() {}
 
-  static String of(List<Outcome> outcomes) {
-    List<Outcome> rivals =
-        outcomes.stream().filter(each -> !each.shuffle().equals(Contender.FARO.label())).toList();
+  static String of(List<WorkloadResult> workloadResults) {
+    List<WorkloadResult> baselines =
+        workloadResults.stream()
+            .filter(each -> !each.shuffle().equals(ShuffleVariant.FARO.label()))
+            .toList();
     double unit =
         BARS_WIDTH
-            / Math.max(1, rivals.stream().mapToDouble(Outcome::wallOverFaro).max().orElse(1));
+            / Math.max(
+                1, baselines.stream().mapToDouble(WorkloadResult::wallOverFaro).max().orElse(1));
     StringBuilder marks = new StringBuilder();
     int y = 30;
     String last = "";
-    for (Outcome each : rivals) {
+    for (WorkloadResult each : baselines) {
       if (!each.workload().equals(last)) {
         y += ROW / 2;
         marks.append(text(LEFT - 8, y + 11, "end", each.workload()));
         last = each.workload();
       }
       int width = (int) (unit * each.wallOverFaro());
-      String colour = each.shuffle().equals(rivals.get(0).shuffle()) ? "#2563a8" : "#9dbbdc";
+      String colour = each.shuffle().equals(baselines.get(0).shuffle()) ? "#2563a8" : "#9dbbdc";
       marks.append(
           String.format(
               Locale.ROOT,

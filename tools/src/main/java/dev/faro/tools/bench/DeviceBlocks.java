@@ -25,13 +25,13 @@ record DeviceBlocks(String name, int blockBytes, int maps) implements Workload {
   private static final int CHUNK_BYTES = 256 << 20;
   private static final int CHUNKS_PER_MAP = 4;
 
-  /** A reducer checks this much with one kernel. */
+  /** The bytes that a reducer checks with one kernel launch. */
   private static final int CHECK_BYTES = 32 << 20;
 
-  /** What a reducer saw. */
-  private record Tally(long blocks, long firstWords, long wrong) implements Serializable {
-    Tally plus(Tally other) {
-      return new Tally(blocks + other.blocks, firstWords + other.firstWords, wrong + other.wrong);
+  /** The blocks that reducers read, the sum of their first indexes, and the wrong words found. */
+  private record Totals(long blocks, long firstWords, long wrong) implements Serializable {
+    Totals plus(Totals other) {
+      return new Totals(blocks + other.blocks, firstWords + other.firstWords, wrong + other.wrong);
     }
   }
 
@@ -48,7 +48,7 @@ record DeviceBlocks(String name, int blockBytes, int maps) implements Workload {
   @Override
   public String expected(SparkSession spark) throws IOException {
     Kernels.compile("pattern.cu");
-    return new Tally(records(), records() * (records() - 1) / 2 * (blockBytes / Long.BYTES), 0)
+    return new Totals(records(), records() * (records() - 1) / 2 * (blockBytes / Long.BYTES), 0)
         .toString();
   }
 
@@ -61,7 +61,7 @@ record DeviceBlocks(String name, int blockBytes, int maps) implements Workload {
             .flatMapToPair(chunk -> produce(kernels, chunk));
     return DeviceShuffle.of(blocks, PARTITIONS)
         .mapPartitions(received -> List.of(check(kernels, received)).iterator())
-        .reduce(Tally::plus)
+        .reduce(Totals::plus)
         .toString();
   }
 
@@ -84,11 +84,11 @@ record DeviceBlocks(String name, int blockBytes, int maps) implements Workload {
     }
   }
 
-  private Tally check(Kernels kernels, Iterator<Tuple2<Integer, DeviceBlock>> received) {
+  private Totals check(Kernels kernels, Iterator<Tuple2<Integer, DeviceBlock>> received) {
     int most = CHECK_BYTES / blockBytes;
     int shift = Integer.numberOfTrailingZeros(blockBytes / Long.BYTES);
     long[] table = new long[2 * most];
-    Tally tally = new Tally(0, 0, 0);
+    Totals totals = new Totals(0, 0, 0);
     try (DeviceBlock wrong = Kernels.upload(new long[1]);
         DeviceBlock onDevice = Kernels.upload(table)) {
       while (received.hasNext()) {
@@ -104,7 +104,7 @@ record DeviceBlocks(String name, int blockBytes, int maps) implements Workload {
           table[2 * held.size()] = block.address();
           table[2 * held.size() + 1] = firstWord;
           held.add(block);
-          tally = tally.plus(new Tally(1, firstWord, 0));
+          totals = totals.plus(new Totals(1, firstWord, 0));
         }
         Kernels.upload(table, onDevice);
         kernels.launch(
@@ -117,7 +117,7 @@ record DeviceBlocks(String name, int blockBytes, int maps) implements Workload {
         Kernels.await();
         held.forEach(DeviceBlock::close);
       }
-      return tally.plus(new Tally(0, 0, Kernels.download(wrong)[0]));
+      return totals.plus(new Totals(0, 0, Kernels.download(wrong)[0]));
     }
   }
 }

@@ -9,10 +9,10 @@ import org.apache.spark.sql.functions;
 /** A SQL repartition by key of rows of five longs and a string. */
 record Repartition(String name, int maps, int width, long records, Map<String, String> settings)
     implements Workload {
-  /** A length, the null bits, six fields, and the string padded to whole words. */
+  /** The size of a serialized row: its length, null bits, six fields and the padded string. */
   static final int ROW_BYTES = 4 + 8 + 6 * 8 + 16;
 
-  /** With as many maps as reducers. */
+  /** Creates a repartition with as many maps as reducers. */
   Repartition(int width, long records) {
     this("repartition-" + width, width, width, records, Map.of());
   }
@@ -32,7 +32,9 @@ record Repartition(String name, int maps, int width, long records, Map<String, S
     return digest(rows(spark), "pmod(hash(key), " + width + ")");
   }
 
-  /** Like a fact table. Pure noise would waste stock's compression, and constants flatter it. */
+  /**
+   * Generates rows that compress like a fact table, so that the sort shuffle's codec counts fairly.
+   */
   private Dataset<Row> rows(SparkSession spark) {
     return spark
         .range(0, records, 1, maps)
@@ -45,7 +47,7 @@ record Repartition(String name, int maps, int width, long records, Map<String, S
             "concat('user-', pmod(xxhash64(id, 4), 100000000)) AS name");
   }
 
-  /** Covers every column of every row, and the partition that the row ended in. */
+  /** Returns a checksum of every column of every row, and of the partition that holds the row. */
   private static String digest(Dataset<Row> rows, String partition) {
     return rows.selectExpr("xxhash64(id, key, time, amount, kind, name, " + partition + ") AS hash")
         .selectExpr("count(*)", "bit_xor(hash)", "sum(hash & 65535)")

@@ -1,6 +1,6 @@
 package dev.faro.tools.bench;
 
-import dev.faro.tools.cluster.Arena;
+import dev.faro.tools.cluster.Comparison;
 import dev.faro.tools.tpch.TpchData;
 import dev.faro.tools.tpch.TpchQueries;
 import java.io.IOException;
@@ -8,10 +8,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.SparkSession;
 
-/**
- * One TPC-H query with broadcast joins off. The first contender's answer is taken for the right
- * one.
- */
+/** One TPC-H query with broadcast joins off. The first variant's answer is the expected result. */
 record TpchQuery(TpchData data, int number) implements Workload {
   static final String PREFIX = "tpch-q";
 
@@ -26,13 +23,13 @@ record TpchQuery(TpchData data, int number) implements Workload {
   }
 
   @Override
-  public void prepare(Arena arena) throws IOException {
-    data.prepare(arena);
+  public void prepare(Comparison comparison) throws IOException {
+    data.prepare(comparison);
   }
 
   @Override
   public String run(SparkSession spark) throws IOException {
-    List<String> rows = TpchQueries.ask(data, number).run(spark);
+    List<String> rows = TpchQueries.job(data, number).run(spark);
     return rows.size() + " rows with hash " + rows.stream().mapToLong(String::hashCode).sum();
   }
 

@@ -1,6 +1,6 @@
 package dev.faro.tools.bench;
 
-import dev.faro.tools.cluster.Arena;
+import dev.faro.tools.cluster.Comparison;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.Map;
@@ -16,19 +16,17 @@ interface Workload extends Serializable {
   /** Returns the right digest, worked out without the shuffle that is being timed. */
   String expected(SparkSession spark) throws IOException;
 
-  /** Returns how many records must cross the shuffle, lest Spark optimise the work away. */
+  /** Returns how many records must cross the shuffle, which shows that Spark did not skip it. */
   long records();
 
   /** Returns about how many bytes one run shuffles, uncompressed. */
   long bytes();
 
-  /**
-   * Returns what it needs set for every contender. Workloads that differ get clusters of their own.
-   */
+  /** Returns Spark settings for every variant. Each distinct set gets its own applications. */
   default Map<String, String> settings() {
     return Map.of();
   }
 
-  /** Makes its input, before any contender starts. */
-  default void prepare(Arena arena) throws IOException {}
+  /** Generates the workload's input, before any variant starts. */
+  default void prepare(Comparison comparison) throws IOException {}
 }

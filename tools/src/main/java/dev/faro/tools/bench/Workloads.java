@@ -16,7 +16,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * The workloads, by name. Their sizes are for 2 M rows a core, and follow that number.
+ * The workloads, by name. Their sizes are for 2 M rows a core, and scale with {@code rowsPerCore}.
  *
  * @param cache where generated tables are kept
  */
@@ -38,7 +38,7 @@ record Workloads(ClusterSpec cluster, int rowsPerCore, Path cache) {
     return cluster.rapids().isPresent();
   }
 
-  /** Takes names with commas between them. */
+  /** Returns the workloads that a comma-separated list names. */
   List<Workload> select(String names) {
     Map<String, List<Workload>> known = known();
     Set<Workload> chosen = new LinkedHashSet<>();
@@ -100,7 +100,7 @@ record Workloads(ClusterSpec cluster, int rowsPerCore, Path cache) {
                 wideBytes / Repartition.ROW_BYTES,
                 Map.of(ClusterSpec.POOL, wideBytes / cluster.executors() / 10 + "b")),
             new Repartition("service", 200, 200, rows, Map.of(ShuffleService.ENABLED, "true")),
-            new AfterLeaving(
+            new ShuffleServiceRead(
                 new BytePairs("service-files", Shape.READ, 200, scaled(1_000_000), 92, 16)),
             new DeviceBlocks("device-64k", 64 << 10, cores),
             new DeviceBlocks("device-1m", 1 << 20, cores),
@@ -109,7 +109,7 @@ record Workloads(ClusterSpec cluster, int rowsPerCore, Path cache) {
     return known;
   }
 
-  /** Scale 2 on 16 cores. */
+  /** Returns a TPC-H query at scale 0.125 for each core, or at a fixed scale under RAPIDS. */
   private Workload tpch(int query) {
     long thousandths = onGpu() ? Math.round(1000 * GPU_TPCH_SCALE * share()) : scaled(125);
     return new TpchQuery(TpchData.under(cache, Math.max(10, thousandths) / 1000.0), query);

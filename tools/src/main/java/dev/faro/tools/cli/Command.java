@@ -3,7 +3,7 @@ package dev.faro.tools.cli;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 
-/** The body of a command that checks results. */
+/** The work of a command in {@code bin/}, whose outcome becomes the exit status. */
 public interface Command {
   /** Returns whether every result was right. */
   boolean run() throws IOException;

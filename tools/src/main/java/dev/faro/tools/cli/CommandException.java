@@ -1,6 +1,6 @@
 package dev.faro.tools.cli;
 
-/** A failure whose message is all that the user needs: it is shown without a stack trace. */
+/** A failure whose message is all that the user needs: it is printed without a stack trace. */
 public final class CommandException extends RuntimeException {
   private static final long serialVersionUID = 1;
 

@@ -1,2 +1,2 @@
-/** Internal. What the commands share at the terminal: options, tables and errors. */
+/** Internal. Option parsing, tables and error reporting for the commands. */
 package dev.faro.tools.cli;

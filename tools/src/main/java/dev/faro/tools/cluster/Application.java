@@ -41,7 +41,7 @@ public final class Application implements Closeable {
       throws IOException {
     Map<String, String> settings = new TreeMap<>(given);
     // Faro's jar and RAPIDS' jar each hold a jucx, so the jar of the shuffle in use must be first.
-    boolean faro = Contender.FARO_MANAGER.equals(given.get("spark.shuffle.manager"));
+    boolean faro = ShuffleVariant.FARO_MANAGER.equals(given.get("spark.shuffle.manager"));
     for (String key : List.of("spark.driver.extraClassPath", "spark.executor.extraClassPath")) {
       String jars = installed.faroJar() + ":" + installed.toolsJar();
       settings.merge(key, jars, (theirs, ours) -> faro ? ours + ":" + theirs : theirs + ":" + ours);
@@ -98,7 +98,7 @@ public final class Application implements Closeable {
 
   /** Returns Faro's counters since the application began, summed over its JVMs. */
   public Map<String, Long> counters() throws IOException {
-    return call(Meter::totals);
+    return call(MetricsCollector::totals);
   }
 
   /** Returns the warnings that Faro has logged in the driver and in the executors. */

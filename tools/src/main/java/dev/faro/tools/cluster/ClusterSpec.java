@@ -12,11 +12,11 @@ import java.util.stream.Stream;
 import org.apache.spark.network.util.JavaUtils;
 
 /**
- * The executor JVMs that every contender gets.
+ * The executor JVMs that every variant gets.
  *
  * @param heapMib the heap of one of Faro's executors
- * @param conf Spark settings for every contender
- * @param rapids present if every contender runs its SQL on the GPU
+ * @param conf Spark settings for every variant
+ * @param rapids present if every variant runs its SQL on the GPU
  */
 public record ClusterSpec(
     int executors, int cores, long heapMib, Map<String, String> conf, Optional<RapidsSpec> rapids) {
@@ -34,7 +34,7 @@ public record ClusterSpec(
     this(executors, cores, heapMib, conf, Optional.empty());
   }
 
-  /** Returns the options that {@link #parse} reads, and a command's own. */
+  /** Returns the names of the options that {@link #parse} reads, together with {@code others}. */
   public static Set<String> optionsAnd(String... others) {
     return Stream.concat(
             Stream.of("--executors", "--cores", "--memory", "--conf"), Stream.of(others))
@@ -92,7 +92,7 @@ public record ClusterSpec(
     return conf.containsKey(POOL) ? mebibytes(POOL, conf.get(POOL)) : heapMib / 2;
   }
 
-  /** Says what each contender gets, in a sentence. */
+  /** Describes the executors and their memory in one line. */
   public String describe() {
     if (rapids.isPresent()) {
       return String.format(

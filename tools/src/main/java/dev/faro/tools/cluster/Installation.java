@@ -10,7 +10,7 @@ public record Installation(Path sparkHome, Path faroJar, Path toolsJar) {
     return new Installation(path(sparkHomeProperty), path("faro.jar"), path("faro.tools.jar"));
   }
 
-  /** Returns the build's output folder, which holds logs, reports and generated data. */
+  /** Returns {@code tools/target}, which holds logs, reports and generated data. */
   public Path target() {
     return toolsJar.resolveSibling("");
   }

@@ -4,7 +4,10 @@ import java.io.IOException;
 import java.io.Serializable;
 import org.apache.spark.sql.SparkSession;
 
-/** Work for an application's driver. It and its result travel by Java serialization. */
+/**
+ * Code to run in the driver of an {@link Application}. It and its result travel by Java
+ * serialization.
+ */
 public interface Job<T> extends Serializable {
   T run(SparkSession spark) throws IOException;
 }

@@ -14,9 +14,9 @@ import org.apache.spark.package$;
 import scala.util.Properties;
 
 /**
- * The RAPIDS Accelerator, for contenders that share one GPU.
+ * The RAPIDS Accelerator, for variants that share one GPU.
  *
- * @param gpuMib all the GPU memory of one executor, which Faro's must share with RAPIDS' pool
+ * @param gpuMib all the GPU memory of one executor, which Faro's pools share with RAPIDS' pool
  * @param ucxLibraries a folder with the UCX for RAPIDS' own UCX mode, unless the system has it
  */
 public record RapidsSpec(Path jar, long gpuMib, Optional<String> ucxLibraries) {
@@ -24,12 +24,13 @@ public record RapidsSpec(Path jar, long gpuMib, Optional<String> ucxLibraries) {
   private static final String RAPIDS = "spark.rapids.";
 
   /**
-   * What a process takes of the GPU beside its pools: a CUDA context, kernels and UCX's buffers.
+   * The GPU memory that a process needs outside its pools: a CUDA context, kernels and UCX's
+   * buffers.
    */
   private static final long CONTEXT_MIB = 1536;
 
-  /** Reads the options of RAPIDS, for so many contenders. Without them, returns the cluster. */
-  public static ClusterSpec addTo(ClusterSpec cluster, Arguments arguments, int contenders) {
+  /** Returns the cluster with the RAPIDS options added, or unchanged without {@code --rapids}. */
+  public static ClusterSpec addTo(ClusterSpec cluster, Arguments arguments, int variants) {
     Optional<String> jar = arguments.text("--rapids");
     if (jar.isEmpty()) {
       if (arguments.has("--gpu-memory") || arguments.has("--rapids-ucx")) {
@@ -37,12 +38,12 @@ public record RapidsSpec(Path jar, long gpuMib, Optional<String> ucxLibraries) {
       }
       return cluster;
     }
-    RapidsSpec spec = parse(arguments, jar.get(), contenders * cluster.executors());
+    RapidsSpec spec = parse(arguments, jar.get(), variants * cluster.executors());
     return new ClusterSpec(
         cluster.executors(), cluster.cores(), cluster.heapMib(), cluster.conf(), Optional.of(spec));
   }
 
-  /** By default, {@code processes} executors share out the GPU's free memory. */
+  /** Reads the options. By default, {@code processes} executors share out the GPU's free memory. */
   private static RapidsSpec parse(Arguments arguments, String jar, int processes) {
     checkSupports(jar);
     return new RapidsSpec(
@@ -54,7 +55,7 @@ public record RapidsSpec(Path jar, long gpuMib, Optional<String> ucxLibraries) {
         arguments.text("--rapids-ucx").map(folder -> Path.of(folder).toAbsolutePath().toString()));
   }
 
-  /** RAPIDS has a folder of classes for each Spark release that it supports. */
+  /** Returns the name of RAPIDS' shim for this Spark release, such as {@code spark359}. */
   private static String shim() {
     return "spark" + package$.MODULE$.SPARK_VERSION().replace(".", "");
   }
@@ -94,8 +95,8 @@ public record RapidsSpec(Path jar, long gpuMib, Optional<String> ucxLibraries) {
     return cluster.poolMib() * 4 / 3;
   }
 
-  /** Returns RAPIDS' settings for a contender. The user's own override them. */
-  Map<String, String> settings(Contender contender, ClusterSpec cluster) {
+  /** Returns RAPIDS' settings for a variant. The user's own override them. */
+  Map<String, String> settings(ShuffleVariant variant, ClusterSpec cluster) {
     long offHeap = offHeapMib(cluster);
     Map<String, String> settings = new TreeMap<>();
     settings.put("spark.plugins", "com.nvidia.spark.SQLPlugin");
@@ -107,7 +108,7 @@ public record RapidsSpec(Path jar, long gpuMib, Optional<String> ucxLibraries) {
     settings.put(RAPIDS + "memory.gpu.allocSize", gpuMib + "m");
     settings.put(RAPIDS + "memory.pinnedPool.size", offHeap / 4 + "m");
     settings.put(RAPIDS + "memory.host.spillStorageSize", offHeap + "m");
-    switch (contender) {
+    switch (variant) {
       case FARO -> addFaro(settings, cluster);
       case MULTITHREADED -> addMultithreaded(settings, offHeap);
       case UCX -> addUcx(settings);
@@ -132,7 +133,10 @@ public record RapidsSpec(Path jar, long gpuMib, Optional<String> ucxLibraries) {
     settings.put(RAPIDS + "memory.host.spillStorageSize", offHeapMib(cluster) / 4 + "m");
   }
 
-  /** Output is serialized on the GPU, and stays uncompressed in pinned memory with no files. */
+  /**
+   * Has RAPIDS serialize map output on the GPU, and keep it uncompressed in pinned memory with no
+   * files.
+   */
   private static void addMultithreaded(Map<String, String> settings, long offHeap) {
     settings.put(RAPIDS + "shuffle.mode", "MULTITHREADED");
     settings.put(RAPIDS + "shuffle.multithreaded.skipMerge", "true");
@@ -144,10 +148,10 @@ public record RapidsSpec(Path jar, long gpuMib, Optional<String> ucxLibraries) {
     settings.put(RAPIDS + "memory.pinnedPool.size", offHeap * 3 / 4 + "m");
     settings.remove(RAPIDS + "memory.host.spillStorageSize");
     settings.put("spark.shuffle.compress", "false");
-    settings.put("spark.local.dir", Contender.MEMORY_FOLDER);
+    settings.put("spark.local.dir", ShuffleVariant.MEMORY_FOLDER);
   }
 
-  /** These are the variables that RAPIDS' manual gives for one host. */
+  /** Selects RAPIDS' UCX mode, with the variables that RAPIDS' manual gives for one host. */
   private void addUcx(Map<String, String> settings) {
     settings.put(RAPIDS + "shuffle.mode", "UCX");
     Map.of(

@@ -12,7 +12,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Finds Faro's own words in the logs of an application. */
+/** Finds Faro's warnings in the logs of an application. */
 final class RunLogs {
   private static final Pattern WARNING =
       Pattern.compile("^\\S+ WARN dev\\.faro\\.\\S+: (Faro.*)$", Pattern.MULTILINE);

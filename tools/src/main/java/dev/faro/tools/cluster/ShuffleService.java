@@ -25,7 +25,7 @@ public final class ShuffleService implements Closeable {
     server = context.createServer("127.0.0.1", 0, List.of());
   }
 
-  /** What leads an application's executors here. */
+  /** Returns the Spark settings that make an application use this service. */
   public Map<String, String> settings() {
     return Map.of(ENABLED, "true", "spark.shuffle.service.port", String.valueOf(server.getPort()));
   }

@@ -11,9 +11,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** The command line of {@code bin/demo}, which holds its help text. */
+/** The options of {@code bin/demo}. Their help text is in that script. */
 record DemoOptions(ClusterSpec cluster, Source source, int repeats) {
-  /** What to run. */
+  /** The data and the queries to run. */
   sealed interface Source {}
 
   record Tpch(double scale, List<Integer> queries) implements Source {}
@@ -24,7 +24,7 @@ record DemoOptions(ClusterSpec cluster, Source source, int repeats) {
       Map.of(
           // Tables as small as a demo's would be broadcast, where real ones are shuffled.
           "spark.sql.autoBroadcastJoinThreshold", "-1",
-          // Spark 4's default. Without it, a sum over text that is no number is silently null.
+          // ANSI mode is Spark 4's default. Without it, a sum over text is silently null.
           "spark.sql.ansi.enabled", "true");
 
   static DemoOptions parse(List<String> words, int machineCores) {

@@ -1,8 +1,8 @@
 package dev.faro.tools.demo;
 
 import dev.faro.tools.cli.CommandException;
-import dev.faro.tools.cluster.Measurement;
-import dev.faro.tools.cluster.Meter;
+import dev.faro.tools.cluster.JobMetrics;
+import dev.faro.tools.cluster.MetricsCollector;
 import java.io.IOException;
 import java.io.Serializable;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -29,12 +29,12 @@ record Query(String name, String sql) implements Serializable {
     }
   }
 
-  /** Times the query into the executors' storage, then saves its rows unless given no place. */
-  Measurement run(SparkSession spark, @Nullable SavedResult place) throws IOException {
-    Meter.Measured<Dataset<Row>> run =
-        Meter.measure(spark, unused -> spark.sql(sql).localCheckpoint());
-    if (place != null) {
-      place.save(run.result());
+  /** Times the query up to a local checkpoint, then saves its rows to {@code output} if given. */
+  JobMetrics run(SparkSession spark, @Nullable SavedResult output) throws IOException {
+    MetricsCollector.Measured<Dataset<Row>> run =
+        MetricsCollector.measure(spark, unused -> spark.sql(sql).localCheckpoint());
+    if (output != null) {
+      output.save(run.result());
     }
     for (var stored :
         JavaSparkContext.fromSparkContext(spark.sparkContext()).getPersistentRDDs().values()) {
@@ -42,6 +42,6 @@ record Query(String name, String sql) implements Serializable {
         stored.unpersist(true);
       }
     }
-    return run.cost();
+    return run.metrics();
   }
 }

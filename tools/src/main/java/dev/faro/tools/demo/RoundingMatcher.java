@@ -15,28 +15,30 @@ import org.apache.commons.lang3.StringUtils;
  * the first doubles of later rows are still near its own, so few are held at once.
  */
 final class RoundingMatcher {
-  /** Relative, but absolute below one, as terms that cancel leave noise around zero. */
+  /**
+   * The tolerance is relative, but absolute below one, since sums near zero keep rounding noise.
+   */
   private static final double TOLERANCE = 1e-9;
 
-  private static final class Waiting {
+  private static final class UnmatchedRow {
     final String exact;
     final List<Double> doubles;
     long surplus;
 
-    Waiting(String exact, List<Double> doubles, long surplus) {
+    UnmatchedRow(String exact, List<Double> doubles, long surplus) {
       this.exact = exact;
       this.doubles = doubles;
       this.surplus = surplus;
     }
   }
 
-  private final Deque<Waiting> waiting = new ArrayDeque<>();
+  private final Deque<UnmatchedRow> waiting = new ArrayDeque<>();
   private boolean rounded;
   private boolean failed;
 
   /** Takes a row that stock has {@code surplus} more times than Faro; negative for fewer. */
   void add(String exact, List<Double> doubles, long surplus) {
-    Waiting oldest = waiting.peek();
+    UnmatchedRow oldest = waiting.peek();
     if (oldest != null) {
       failed |=
           !oldest.exact.equals(exact)
@@ -46,9 +48,10 @@ final class RoundingMatcher {
     if (failed) {
       return;
     }
-    Waiting row = new Waiting(exact, doubles, surplus);
-    for (Iterator<Waiting> others = waiting.iterator(); others.hasNext() && row.surplus != 0; ) {
-      Waiting other = others.next();
+    UnmatchedRow row = new UnmatchedRow(exact, doubles, surplus);
+    for (Iterator<UnmatchedRow> others = waiting.iterator();
+        others.hasNext() && row.surplus != 0; ) {
+      UnmatchedRow other = others.next();
       if ((other.surplus > 0) != (row.surplus > 0) && allNear(other.doubles, doubles)) {
         long pairs =
             Long.signum(row.surplus) * Math.min(Math.abs(row.surplus), Math.abs(other.surplus));
@@ -70,14 +73,14 @@ final class RoundingMatcher {
     return failed;
   }
 
-  Verdict verdict() {
-    Waiting alone = waiting.peek();
+  MatchResult matchResult() {
+    UnmatchedRow alone = waiting.peek();
     if (alone == null) {
-      return new Verdict(
+      return new MatchResult(
           true, rounded ? "floating-point values agree to nine digits, not to the last" : "");
     }
     String row = alone.exact + (alone.doubles.isEmpty() ? "" : " where ~ is " + alone.doubles);
-    return new Verdict(
+    return new MatchResult(
         false,
         (alone.surplus > 0
                 ? "stock has a row that Faro lacks: "

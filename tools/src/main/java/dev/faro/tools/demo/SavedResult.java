@@ -34,7 +34,7 @@ record SavedResult(String folder) implements Serializable {
       "position bigint, text array<string>, exact string, doubles array<double>";
 
   void save(Dataset<Row> rows) {
-    // A result's own names may repeat.
+    // Rename the columns, because a query's result may have duplicate names.
     String[] names =
         IntStream.range(0, rows.columns().length).mapToObj(i -> "c" + i).toArray(String[]::new);
     List<Column> text = new ArrayList<>();
@@ -65,7 +65,7 @@ record SavedResult(String folder) implements Serializable {
   /**
    * Compares in any order of rows. Identical rows cancel in Spark; only the rest reach the driver.
    */
-  Verdict compare(SparkSession spark, SavedResult faro) {
+  MatchResult compare(SparkSession spark, SavedResult faro) {
     Iterator<Row> unmatched =
         read(spark)
             .withColumn("side", lit(1))
@@ -80,7 +80,7 @@ record SavedResult(String folder) implements Serializable {
       Row row = unmatched.next();
       matcher.add(row.getString(0), row.getList(1), row.getLong(2));
     }
-    return matcher.verdict();
+    return matcher.matchResult();
   }
 
   /** Returns the first rows as a table, and how many there are in all. */

@@ -29,7 +29,7 @@ import org.apache.commons.io.FileUtils;
 /**
  * The kernels of one CUDA source file, all of whose parameters are 64-bit. They are compiled on the
  * driver, and run on the first GPU's primary context, on the calling thread's own stream. The JVM
- * must have had a device block by then, which starts CUDA.
+ * must allocate or receive a device block before it launches one, since that initializes CUDA.
  */
 public record Kernels(String ptx) implements Serializable {
   /** The handle of {@code CU_STREAM_PER_THREAD}. */
@@ -86,7 +86,7 @@ public record Kernels(String ptx) implements Serializable {
     return JCudaDriver.CU_STREAM_PER_THREAD;
   }
 
-  /** Queues a kernel over so many items. */
+  /** Queues a kernel with enough threads for the given number of items. */
   public void launch(String name, long items, long... arguments) {
     CUstream stream = stream();
     CUfunction function = new CUfunction();
@@ -109,7 +109,7 @@ public record Kernels(String ptx) implements Serializable {
     return module;
   }
 
-  /** Returns a block of these words, which kernels that this thread queues will see. */
+  /** Copies words to a new block, ahead of any kernel that this thread queues later. */
   public static DeviceBlock upload(long[] words) {
     DeviceBlock block = DeviceBlock.allocate((long) Long.BYTES * words.length);
     upload(words, block);

@@ -22,7 +22,7 @@ import scala.Tuple2;
  * task sums the blocks that it receives into a hash table. The rows never come back to the host.
  */
 record SalesByCustomer(Kernels kernels, int partitions, long customers) implements Serializable {
-  /** Customers count from 1. */
+  /** One customer's number of sales and their sum. Customer ids start at 1. */
   record Total(long customer, long sales, long cents) implements Serializable {}
 
   JavaRDD<Total> of(Dataset<Row> sales) {
@@ -70,7 +70,7 @@ record SalesByCustomer(Kernels kernels, int partitions, long customers) implemen
             starts.address(),
             filled.address(),
             output.address());
-        // The kernel's inputs are about to be closed.
+        // Wait for the kernel, because its input blocks are closed next.
         Kernels.await();
       }
       output.writtenOn(Kernels.STREAM);

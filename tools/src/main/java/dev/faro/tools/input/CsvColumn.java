@@ -57,7 +57,7 @@ final class CsvColumn {
     }
   }
 
-  /** What stands before the fraction in a file's numbers. */
+  /** The decimal separator of a file's numbers. */
   enum DecimalMark {
     POINT,
     COMMA,
@@ -88,7 +88,7 @@ final class CsvColumn {
     }
   }
 
-  /** Returns the mark that this column's own values prove. */
+  /** Returns the decimal mark, if this column's values allow only one. */
   DecimalMark provenMark() {
     boolean point = fitting.contains(Format.POINT) || fitting.contains(Format.POINT_GROUPED);
     if (point == fitting.contains(Format.COMMA)) {
@@ -97,7 +97,7 @@ final class CsvColumn {
     return point ? DecimalMark.POINT : DecimalMark.COMMA;
   }
 
-  /** Returns the format, leaving it to the file's mark what 1,234 or 1.234 means. */
+  /** Returns the column's format. The file's decimal mark decides what 1,234 or 1.234 means. */
   Format format(DecimalMark ofFile) {
     if (!hasValues) {
       return Format.TEXT;

@@ -27,7 +27,7 @@ import org.apache.spark.sql.types.StructType;
 public record UserTable(String path, List<String> names, List<String> casts, String summary)
     implements Serializable {
 
-  /** Needs no Spark, so that a bad file is reported before any executor starts. */
+  /** Checks the file without Spark, so that a bad file is reported before any executor starts. */
   public static UserTable open(Path file, Path scratch) {
     try {
       if (isParquet(file)) {
@@ -62,7 +62,7 @@ public record UserTable(String path, List<String> names, List<String> casts, Str
     for (int i = 0; i < names.size(); i++) {
       schema = schema.add("c" + i, DataTypes.StringType);
     }
-    // Cached, so that the warm-up parses the text and the timed run does not.
+    // Cache the table, so that the warm-up parses the text and the timed run does not.
     return spark
         .read()
         .schema(schema)

@@ -1,6 +1,6 @@
 package dev.faro.tools.tpch;
 
-import dev.faro.tools.cluster.Arena;
+import dev.faro.tools.cluster.Comparison;
 import io.trino.tpch.TpchColumn;
 import io.trino.tpch.TpchEntity;
 import io.trino.tpch.TpchTable;
@@ -37,17 +37,17 @@ public record TpchData(String folder, double scale) implements Serializable {
   }
 
   /**
-   * Generates the tables unless they are there. That takes a JVM of its own: a contender would be
+   * Generates the tables unless they are there. That takes a JVM of its own: a variant would be
    * left with warmer code than the others, and with the generator's 300 MB of text in its heap.
    */
-  public void prepare(Arena arena) throws IOException {
+  public void prepare(Comparison comparison) throws IOException {
     if (!exists()) {
       System.err.println("Generating TPC-H, once, in " + folder);
-      arena.callAside("generator", this::generate);
+      comparison.callInLocalMode("generator", this::generate);
     }
   }
 
-  /** Makes the prepared tables known to Spark. Returns this. */
+  /** Registers the prepared tables as temporary views. Returns this. */
   public TpchData register(SparkSession spark) {
     for (TpchTable<?> table : TpchTable.getTables()) {
       // Spark takes a path to read as a glob, and a checkout's path may hold anything.
@@ -65,7 +65,7 @@ public record TpchData(String folder, double scale) implements Serializable {
     return Files.isDirectory(Path.of(folder));
   }
 
-  /** The folder appears by one rename, so an interrupted run leaves nothing that looks whole. */
+  /** Writes the tables to a temporary folder and renames it, so that partial data is never used. */
   private TpchData generate(SparkSession spark) throws IOException {
     Path whole = Path.of(folder);
     Path partial =
@@ -124,7 +124,7 @@ public record TpchData(String folder, double scale) implements Serializable {
             case IDENTIFIER -> DataTypes.LongType;
             case INTEGER -> DataTypes.IntegerType;
             case DATE -> DataTypes.DateType;
-            // As TPC-H specifies. Sums are then the same in any order, which query 15 relies on.
+            // TPC-H specifies decimals. Their sums do not depend on order, which query 15 needs.
             case DOUBLE -> DataTypes.createDecimalType(12, 2);
             case VARCHAR -> DataTypes.StringType;
           };

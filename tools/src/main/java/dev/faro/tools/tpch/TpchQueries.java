@@ -28,7 +28,7 @@ public final class TpchQueries {
   }
 
   /** Returns a job that answers a query from these tables, in the form of {@link #answer}. */
-  public static Job<List<String>> ask(TpchData data, int number) {
+  public static Job<List<String>> job(TpchData data, int number) {
     return spark -> {
       if (!spark.catalog().tableExists("lineitem")) {
         data.register(spark);

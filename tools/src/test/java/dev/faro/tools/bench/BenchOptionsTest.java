@@ -3,7 +3,7 @@ package dev.faro.tools.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.faro.tools.cluster.Contender;
+import dev.faro.tools.cluster.ShuffleVariant;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -12,8 +12,8 @@ class BenchOptionsTest {
   @Test
   void byDefaultAllThreeRunTheRepartitionsThreeTimes() {
     BenchOptions options = BenchOptions.parse(List.of(), 16, Path.of("cache"));
-    assertThat(options.contenders())
-        .containsExactly(Contender.STOCK, Contender.TUNED, Contender.FARO);
+    assertThat(options.variants())
+        .containsExactly(ShuffleVariant.STOCK, ShuffleVariant.TUNED, ShuffleVariant.FARO);
     assertThat(options.repeats()).isEqualTo(3);
     assertThat(options.workloads())
         .containsExactly(
@@ -30,7 +30,7 @@ class BenchOptionsTest {
             2,
             Path.of("cache"));
     assertThat(options.workloads()).containsExactly(new Repartition(200, 10));
-    assertThat(options.contenders()).containsExactly(Contender.STOCK, Contender.FARO);
+    assertThat(options.variants()).containsExactly(ShuffleVariant.STOCK, ShuffleVariant.FARO);
   }
 
   @Test

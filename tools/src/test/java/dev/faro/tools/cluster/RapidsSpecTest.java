@@ -28,34 +28,36 @@ class RapidsSpecTest {
     return new ClusterSpec(2, 4, 6000, conf, Optional.of(rapids));
   }
 
-  private static long mebibytes(Contender contender, String... keys) {
-    Map<String, String> settings = contender.settings(cluster(Map.of()));
+  private static long mebibytes(ShuffleVariant variant, String... keys) {
+    Map<String, String> settings = variant.settings(cluster(Map.of()));
     return Stream.of(keys).mapToLong(key -> ClusterSpec.mebibytes(key, settings.get(key))).sum();
   }
 
   @Test
   void farosPoolsComeOutOfTheGpuMemoryThatTheOthersHave() {
-    assertThat(mebibytes(Contender.FARO, RMM_POOL, DEVICE_POOL) + 4 * 48)
-        .isEqualTo(mebibytes(Contender.UCX, RMM_POOL))
-        .isEqualTo(mebibytes(Contender.MULTITHREADED, RMM_POOL))
+    assertThat(mebibytes(ShuffleVariant.FARO, RMM_POOL, DEVICE_POOL) + 4 * 48)
+        .isEqualTo(mebibytes(ShuffleVariant.UCX, RMM_POOL))
+        .isEqualTo(mebibytes(ShuffleVariant.MULTITHREADED, RMM_POOL))
         .isEqualTo(10_000);
   }
 
   @Test
   void allHaveTheSameHostMemory() {
-    assertThat(mebibytes(Contender.FARO, ClusterSpec.POOL, SPILL))
-        .isEqualTo(mebibytes(Contender.UCX, SPILL))
+    assertThat(mebibytes(ShuffleVariant.FARO, ClusterSpec.POOL, SPILL))
+        .isEqualTo(mebibytes(ShuffleVariant.UCX, SPILL))
         .isEqualTo(
-            mebibytes(Contender.MULTITHREADED, "spark.rapids.memory.host.offHeapLimit.size"));
-    assertThat(mebibytes(Contender.FARO, PINNED)).isEqualTo(mebibytes(Contender.UCX, PINNED));
-    for (Contender each : List.of(Contender.UCX, Contender.MULTITHREADED, Contender.FARO)) {
+            mebibytes(ShuffleVariant.MULTITHREADED, "spark.rapids.memory.host.offHeapLimit.size"));
+    assertThat(mebibytes(ShuffleVariant.FARO, PINNED))
+        .isEqualTo(mebibytes(ShuffleVariant.UCX, PINNED));
+    for (ShuffleVariant each :
+        List.of(ShuffleVariant.UCX, ShuffleVariant.MULTITHREADED, ShuffleVariant.FARO)) {
       assertThat(mebibytes(each, "spark.executor.memory")).isEqualTo(6000);
     }
   }
 
   @Test
   void aDevicePoolThatLeavesRapidsNothingIsRefused() {
-    assertThatThrownBy(() -> Contender.FARO.settings(cluster(Map.of(DEVICE_POOL, "10g"))))
+    assertThatThrownBy(() -> ShuffleVariant.FARO.settings(cluster(Map.of(DEVICE_POOL, "10g"))))
         .hasMessageContainingAll(DEVICE_POOL, "--gpu-memory");
   }
 

@@ -11,11 +11,11 @@ import org.junit.jupiter.api.Test;
 class RoundingMatcherTest {
   private final RoundingMatcher matcher = new RoundingMatcher();
 
-  private static Verdict compare(double stock, double faro) {
+  private static MatchResult compare(double stock, double faro) {
     RoundingMatcher pair = new RoundingMatcher();
     pair.add("row", List.of(stock), 1);
     pair.add("row", List.of(faro), -1);
-    return pair.verdict();
+    return pair.matchResult();
   }
 
   @Property(seed = "1")
@@ -27,7 +27,7 @@ class RoundingMatcherTest {
 
   @Test
   void onlyAnExactMatchGoesWithoutANote() {
-    assertThat(matcher.verdict()).isEqualTo(new Verdict(true, ""));
+    assertThat(matcher.matchResult()).isEqualTo(new MatchResult(true, ""));
     assertThat(compare(0.3, 0.1 + 0.2).note()).contains("nine digits");
   }
 
@@ -40,23 +40,23 @@ class RoundingMatcherTest {
   @Test
   void aLostRowIsShown() {
     matcher.add("Oslo", List.of(), 1);
-    assertThat(matcher.verdict())
-        .isEqualTo(new Verdict(false, "stock has a row that Faro lacks: Oslo"));
+    assertThat(matcher.matchResult())
+        .isEqualTo(new MatchResult(false, "stock has a row that Faro lacks: Oslo"));
   }
 
   @Test
   void aDoubledRowIsADifference() {
     matcher.add("Oslo", List.of(0.3), 1);
     matcher.add("Oslo", List.of(0.1 + 0.2), -2);
-    assertThat(matcher.verdict().equal()).isFalse();
-    assertThat(matcher.verdict().note()).startsWith("Faro has a row that stock lacks: Oslo");
+    assertThat(matcher.matchResult().equal()).isFalse();
+    assertThat(matcher.matchResult().note()).startsWith("Faro has a row that stock lacks: Oslo");
   }
 
   @Test
   void equalNumbersUnderOtherKeysDoNotPair() {
     matcher.add("Lima", List.of(1.0), 1);
     matcher.add("Oslo", List.of(1.0), -1);
-    assertThat(matcher.verdict().equal()).isFalse();
+    assertThat(matcher.matchResult().equal()).isFalse();
   }
 
   @Test
@@ -65,6 +65,6 @@ class RoundingMatcherTest {
     matcher.add("row", List.of(0.3, 2.0), -1);
     matcher.add("row", List.of(0.1 + 0.2, 1.0), -1);
     matcher.add("row", List.of(0.1 + 0.2, 2.0), 1);
-    assertThat(matcher.verdict().equal()).isTrue();
+    assertThat(matcher.matchResult().equal()).isTrue();
   }
 }

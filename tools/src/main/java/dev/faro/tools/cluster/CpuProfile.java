@@ -19,12 +19,13 @@ import org.apache.spark.sql.SparkSession;
 /**
  * Where the executors' CPU time went during one job, by async-profiler.
  *
- * @param stacks its collapsed form: frames from the root down with semicolons between, and a count
+ * @param stacks collapsed stacks: each has its frames from the root, joined by semicolons, and then
+ *     a sample count
  */
-public record Profile(List<String> stacks) implements Serializable {
-  /** What a sample is put down to. */
-  enum Part {
-    /** Its own code, with the copies, codecs, system calls and UCX under that. */
+public record CpuProfile(List<String> stacks) implements Serializable {
+  /** The component that a sample is attributed to. */
+  enum Component {
+    /** Faro's code, and the copies, codecs, system calls and UCX calls that it makes. */
     FARO("Faro"),
     SERIALIZER("serializer"),
     SPARK("Spark and the job"),
@@ -32,16 +33,16 @@ public record Profile(List<String> stacks) implements Serializable {
 
     private final String label;
 
-    Part(String label) {
+    Component(String label) {
       this.label = label;
     }
 
-    static Part of(String stack) {
+    static Component of(String stack) {
       if (!stack.contains("java/lang/Thread.run")) {
         return JVM;
       }
       List<String> frames = List.of(stack.split(";"));
-      // From the top down, since a writer pulls its records through the job's own code.
+      // The innermost known frame decides, since Faro's writer calls the job's code for records.
       for (int i = frames.size() - 1; i >= 0; i--) {
         String frame = frames.get(i);
         if (frame.matches("dev/faro/(shuffle|transport|memory)/.*")) {
@@ -56,28 +57,31 @@ public record Profile(List<String> stacks) implements Serializable {
     }
   }
 
-  /** {@code library} is the path of {@code libasyncProfiler.so}, the same on every host. */
-  public static Profile of(SparkSession spark, String library, Job<?> job) throws IOException {
-    Executors.onEach(spark, unused -> tell(library, "start,event=itimer,interval=2ms"));
+  /**
+   * Runs a job under the profiler. {@code library} is the path of {@code libasyncProfiler.so}, the
+   * same on every host.
+   */
+  public static CpuProfile of(SparkSession spark, String library, Job<?> job) throws IOException {
+    ExecutorProbes.onEach(spark, unused -> sendCommand(library, "start,event=itimer,interval=2ms"));
     job.run(spark);
     List<String> stacks = new ArrayList<>();
-    Executors.onEach(spark, unused -> stop(library)).values().forEach(stacks::addAll);
-    return new Profile(stacks);
+    ExecutorProbes.onEach(spark, unused -> stop(library)).values().forEach(stacks::addAll);
+    return new CpuProfile(stacks);
   }
 
   private static List<String> stop(String library) throws IOException {
     Path file = Files.createTempFile("faro-profile-", ".txt");
     try {
-      // Unlike stop, dump gives the same again if an executor is asked twice.
-      tell(library, "stop");
-      tell(library, "dump,collapsed,file=" + file);
+      // The probe may run twice on an executor, and only dump gives the same output both times.
+      sendCommand(library, "stop");
+      sendCommand(library, "dump,collapsed,file=" + file);
       return Files.readAllLines(file);
     } finally {
       Files.delete(file);
     }
   }
 
-  private static String tell(String library, String command) {
+  private static String sendCommand(String library, String command) {
     try {
       return (String)
           ManagementFactory.getPlatformMBeanServer()
@@ -91,13 +95,15 @@ public record Profile(List<String> stacks) implements Serializable {
     }
   }
 
-  /** Returns each part's share of the samples, in words. */
+  /** Returns each component's share of the samples, in words. */
   public String shares() {
-    Map<Part, Long> samples = new EnumMap<>(Part.class);
+    Map<Component, Long> samples = new EnumMap<>(Component.class);
     for (String line : stacks) {
       int space = line.lastIndexOf(' ');
       samples.merge(
-          Part.of(line.substring(0, space)), Long.parseLong(line.substring(space + 1)), Long::sum);
+          Component.of(line.substring(0, space)),
+          Long.parseLong(line.substring(space + 1)),
+          Long::sum);
     }
     double total = samples.values().stream().mapToLong(Long::longValue).sum();
     if (total == 0) {

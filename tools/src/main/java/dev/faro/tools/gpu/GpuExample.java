@@ -3,12 +3,12 @@ package dev.faro.tools.gpu;
 import dev.faro.tools.cli.Arguments;
 import dev.faro.tools.cli.Command;
 import dev.faro.tools.cli.Table;
-import dev.faro.tools.cluster.Arena;
-import dev.faro.tools.cluster.Caveats;
 import dev.faro.tools.cluster.ClusterSpec;
-import dev.faro.tools.cluster.Contender;
+import dev.faro.tools.cluster.Comparison;
 import dev.faro.tools.cluster.Installation;
-import dev.faro.tools.cluster.Meter;
+import dev.faro.tools.cluster.MetricsCollector;
+import dev.faro.tools.cluster.RunWarnings;
+import dev.faro.tools.cluster.ShuffleVariant;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.List;
@@ -21,11 +21,11 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
 
 /** The program behind {@code bin/gpu-example}. */
-public final class Example {
+public final class GpuExample {
   private static final long CUSTOMERS = 100_000;
   private static final int PARTITIONS = 16;
 
-  private Example() {}
+  private GpuExample() {}
 
   public static void main(String[] args) {
     Command.exitAfter(
@@ -39,41 +39,41 @@ public final class Example {
                   2,
                   Runtime.getRuntime().availableProcessors(),
                   Map.of("spark.shuffle.faro.device.size", "2g"));
-          try (Arena arena =
-              new Arena("gpu-example", Installation.fromProperties("spark.home"), cluster)) {
-            return run(arena, arguments.count("--rows", 1, 20_000_000));
+          try (Comparison comparison =
+              new Comparison("gpu-example", Installation.fromProperties("spark.home"), cluster)) {
+            return run(comparison, arguments.count("--rows", 1, 20_000_000));
           }
         });
   }
 
-  private static boolean run(Arena arena, long rows) throws IOException {
+  private static boolean run(Comparison comparison, long rows) throws IOException {
     SalesByCustomer job = new SalesByCustomer(Kernels.compile("sales.cu"), PARTITIONS, CUSTOMERS);
-    arena.start(List.of(Contender.STOCK, Contender.FARO));
+    comparison.start(List.of(ShuffleVariant.STOCK, ShuffleVariant.FARO));
     List<SalesByCustomer.Total> expected =
-        arena.get(Contender.STOCK).call(spark -> bySql(sales(spark, rows)));
+        comparison.get(ShuffleVariant.STOCK).call(spark -> bySql(sales(spark, rows)));
     Table table =
         new Table("shuffle", "customers", "against Spark SQL", "shuffled", "tier", "route");
     boolean right = true;
-    for (Contender contender : arena.inTurn(0)) {
-      Meter.Measured<List<SalesByCustomer.Total>> run =
-          arena
-              .get(contender)
+    for (ShuffleVariant variant : comparison.runOrder(0)) {
+      MetricsCollector.Measured<List<SalesByCustomer.Total>> run =
+          comparison
+              .get(variant)
               .call(
                   spark ->
-                      Meter.measure(
+                      MetricsCollector.measure(
                           spark, same -> sorted(job.of(sales(spark, rows)).collect().stream())));
       boolean equal = run.result().equals(expected);
       right &= equal;
       table.add(
-          contender.label(),
+          variant.label(),
           Integer.toString(run.result().size()),
           equal ? "equal" : "DIFFERS",
-          Table.bytes(run.cost().shuffledBytes()),
-          run.cost().tier(),
-          run.cost().route());
+          Table.bytes(run.metrics().shuffledBytes()),
+          run.metrics().tier(),
+          run.metrics().route());
     }
     System.out.println(table);
-    Caveats.of(arena.get(Contender.FARO)).forEach(System.out::println);
+    RunWarnings.of(comparison.get(ShuffleVariant.FARO)).forEach(System.out::println);
     return right;
   }
 

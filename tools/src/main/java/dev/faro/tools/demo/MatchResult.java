@@ -7,4 +7,4 @@ import java.io.Serializable;
  *
  * @param note a row that only one side has, or that doubles were only nearly equal; else empty
  */
-record Verdict(boolean equal, String note) implements Serializable {}
+record MatchResult(boolean equal, String note) implements Serializable {}

@@ -6,11 +6,11 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-class MeasurementTest {
+class JobMetricsTest {
   @Test
   void tierAndRouteComeFromFarosCounters() {
-    Measurement run =
-        new Measurement(
+    JobMetrics run =
+        new JobMetrics(
             1,
             Map.of(
                 "write.bytes.device", 1000L,
@@ -23,19 +23,18 @@ class MeasurementTest {
 
   @Test
   void aSortShuffleIsShownAsFiles() {
-    Measurement run =
-        new Measurement(1, Map.of(Measurement.BYTES, 8L, Measurement.LOCAL_BYTES, 8L));
+    JobMetrics run = new JobMetrics(1, Map.of(JobMetrics.BYTES, 8L, JobMetrics.LOCAL_BYTES, 8L));
     assertThat(run.tier()).isEqualTo("files");
     assertThat(run.route()).isEqualTo("local files");
   }
 
   @Test
   void aMeanKeepsEveryFailedTask() {
-    Measurement mean =
-        Measurement.mean(
+    JobMetrics mean =
+        JobMetrics.mean(
             List.of(
-                new Measurement(1, Map.of(Measurement.BYTES, 10L, Measurement.FAILED_TASKS, 1L)),
-                new Measurement(2, Map.of(Measurement.BYTES, 30L))));
+                new JobMetrics(1, Map.of(JobMetrics.BYTES, 10L, JobMetrics.FAILED_TASKS, 1L)),
+                new JobMetrics(2, Map.of(JobMetrics.BYTES, 30L))));
     assertThat(mean.wallSeconds()).isEqualTo(1.5);
     assertThat(mean.shuffledBytes()).isEqualTo(20);
     assertThat(mean.failedTasks()).isEqualTo(1);

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-class ContenderTest {
+class ShuffleVariantTest {
   private static ClusterSpec cluster(Map<String, String> conf) {
     return new ClusterSpec(2, 3, 2048, conf);
   }
@@ -13,18 +13,21 @@ class ContenderTest {
   @Test
   void stockHasFarosPoolAsExtraHeap() {
     ClusterSpec cluster = cluster(Map.of());
-    assertThat(Contender.FARO.settings(cluster))
+    assertThat(ShuffleVariant.FARO.settings(cluster))
         .containsEntry("spark.executor.memory", "2048m")
         .containsEntry(ClusterSpec.POOL, "1024m");
-    assertThat(Contender.STOCK.settings(cluster)).containsEntry("spark.executor.memory", "3072m");
-    assertThat(Contender.TUNED.settings(cluster)).containsEntry("spark.executor.memory", "3072m");
+    assertThat(ShuffleVariant.STOCK.settings(cluster))
+        .containsEntry("spark.executor.memory", "3072m");
+    assertThat(ShuffleVariant.TUNED.settings(cluster))
+        .containsEntry("spark.executor.memory", "3072m");
   }
 
   @Test
   void theUsersPoolSizeDecidesStocksHeap() {
     ClusterSpec cluster = cluster(Map.of(ClusterSpec.POOL, "4g"));
-    assertThat(Contender.FARO.settings(cluster)).containsEntry(ClusterSpec.POOL, "4g");
-    assertThat(Contender.STOCK.settings(cluster)).containsEntry("spark.executor.memory", "6144m");
+    assertThat(ShuffleVariant.FARO.settings(cluster)).containsEntry(ClusterSpec.POOL, "4g");
+    assertThat(ShuffleVariant.STOCK.settings(cluster))
+        .containsEntry("spark.executor.memory", "6144m");
   }
 
   @Test
@@ -35,16 +38,18 @@ class ContenderTest {
             "spark.shuffle.compress", "false",
             "spark.local.dir", "/dev/shm");
     ClusterSpec cluster = cluster(Map.of());
-    assertThat(Contender.TUNED.settings(cluster)).containsAllEntriesOf(tuning);
-    assertThat(Contender.STOCK.settings(cluster).keySet())
+    assertThat(ShuffleVariant.TUNED.settings(cluster)).containsAllEntriesOf(tuning);
+    assertThat(ShuffleVariant.STOCK.settings(cluster).keySet())
         .doesNotContainAnyElementsOf(tuning.keySet());
-    assertThat(Contender.FARO.settings(cluster).keySet())
+    assertThat(ShuffleVariant.FARO.settings(cluster).keySet())
         .doesNotContainAnyElementsOf(tuning.keySet());
   }
 
   @Test
   void aReportHidesSecrets() {
-    assertThat(Contender.FARO.shown(cluster(Map.of("spark.authenticate.secret", "open sesame"))))
+    assertThat(
+            ShuffleVariant.FARO.redactedSettings(
+                cluster(Map.of("spark.authenticate.secret", "open sesame"))))
         .containsEntry("spark.authenticate.secret", "(hidden)")
         .containsEntry("spark.executor.cores", "3");
   }

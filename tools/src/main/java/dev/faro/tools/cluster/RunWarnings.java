@@ -6,23 +6,23 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** Says in plain words where a run did not go the fast way. */
-public final class Caveats {
-  private Caveats() {}
+/** The lines of a report that tell the user of fallbacks, spills, warnings and retried tasks. */
+public final class RunWarnings {
+  private RunWarnings() {}
 
-  /** Returns Faro's fallbacks since it started, then its warnings, which give cause and cure. */
+  /** Returns Faro's fallbacks since it started, then its warnings, which give cause and remedy. */
   public static List<String> of(Application faro) throws IOException {
     List<String> lines = fallbacks(faro.counters());
     faro.warnings().forEach(warning -> lines.add("Warning: " + warning));
     return lines;
   }
 
-  /** Returns a line if a contender's measured runs had to retry tasks. */
-  public static List<String> of(Contender contender, Measurement runs) {
+  /** Returns a line if a variant's measured runs had to retry tasks. */
+  public static List<String> of(ShuffleVariant variant, JobMetrics runs) {
     return runs.failedTasks() == 0
         ? List.of()
         : List.of(
-            runs.failedTasks() + " tasks failed on " + contender.label() + " and were run again.");
+            runs.failedTasks() + " tasks failed on " + variant.label() + " and were run again.");
   }
 
   static List<String> fallbacks(Map<String, Long> counters) {

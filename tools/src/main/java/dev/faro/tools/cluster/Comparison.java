@@ -17,23 +17,26 @@ import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.io.IOUtils;
 
-/** Owns one comparison's applications, their logs, which stay, and its scratch folder. */
-public final class Arena implements Closeable {
+/**
+ * One run of a command that compares shuffles. It owns an application for each variant, a log
+ * folder that is kept, and a scratch folder that is deleted.
+ */
+public final class Comparison implements Closeable {
   private final Installation installed;
   private final ClusterSpec cluster;
   private final Path logs;
   private final Path scratch = Files.createTempDirectory("faro-");
   private final List<ShuffleService> services = new ArrayList<>();
-  private final Map<Contender, Application> applications = new LinkedHashMap<>();
+  private final Map<ShuffleVariant, Application> applications = new LinkedHashMap<>();
 
-  public Arena(String name, Installation installed, ClusterSpec cluster) throws IOException {
+  public Comparison(String name, Installation installed, ClusterSpec cluster) throws IOException {
     this.installed = installed;
     this.cluster = cluster;
     String time =
         LocalDateTime.now(ZoneId.systemDefault())
             .format(DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss.SSS"));
     logs = installed.target().resolve("runs").resolve(name + "-" + time);
-    // A hook, so that an interrupted run too leaves no copy of the user's data.
+    // Delete in a shutdown hook, so that even an interrupted run leaves no copy of the user's data.
     Runtime.getRuntime()
         .addShutdownHook(new Thread(() -> FileUtils.deleteQuietly(scratch.toFile())));
   }
@@ -42,13 +45,13 @@ public final class Arena implements Closeable {
     return logs;
   }
 
-  /** Returns a folder that only this user can enter, and that goes when the JVM ends. */
+  /** Returns a folder that only this user can enter, and that is deleted when the JVM ends. */
   public Path scratch() {
     return scratch;
   }
 
-  /** Runs a job in a Spark of one JVM, which has ended when this returns. */
-  public <T> T callAside(String label, Job<T> job) throws IOException {
+  /** Runs a job in a separate application in local mode, which has ended when this returns. */
+  public <T> T callInLocalMode(String label, Job<T> job) throws IOException {
     Map<String, String> settings =
         Map.of(
             "spark.master", "local[" + cluster.totalCores() + "]",
@@ -58,9 +61,11 @@ public final class Arena implements Closeable {
     }
   }
 
-  /** Starts the contenders side by side, and returns when all their executors are up. */
-  public void start(List<Contender> contenders) throws IOException {
-    List<String> names = contenders.stream().map(Contender::label).toList();
+  /**
+   * Starts the variants' applications concurrently, and returns when all their executors are up.
+   */
+  public void start(List<ShuffleVariant> variants) throws IOException {
+    List<String> names = variants.stream().map(ShuffleVariant::label).toList();
     System.err.println("Starting Spark for " + String.join(", ", names));
     ClusterSpec complete = cluster;
     if (cluster.isOnThisMachine() && "true".equals(cluster.conf().get(ShuffleService.ENABLED))) {
@@ -68,13 +73,13 @@ public final class Arena implements Closeable {
       services.add(service);
       complete = cluster.withDefaults(service.settings());
     }
-    for (Contender contender : contenders) {
-      Application application = launch(contender.label(), contender.settings(complete));
-      applications.put(contender, application);
+    for (ShuffleVariant variant : variants) {
+      Application application = launch(variant.label(), variant.settings(complete));
+      applications.put(variant, application);
       application.submit(
           spark -> {
-            spark.sparkContext().addSparkListener(new LostExecutors(spark.sparkContext()));
-            return Executors.await(spark);
+            spark.sparkContext().addSparkListener(new ExecutorLossListener(spark.sparkContext()));
+            return ExecutorProbes.await(spark);
           });
     }
     for (Application application : applications.values()) {
@@ -82,14 +87,17 @@ public final class Arena implements Closeable {
     }
   }
 
-  /** Returns a contender that has been started. */
-  public Application get(Contender contender) {
-    return Objects.requireNonNull(applications.get(contender));
+  /** Returns the application of a variant that has been started. */
+  public Application get(ShuffleVariant variant) {
+    return Objects.requireNonNull(applications.get(variant));
   }
 
-  /** Returns the order of a round. It rotates, so that no contender always goes first. */
-  public List<Contender> inTurn(int round) {
-    List<Contender> order = new ArrayList<>(applications.keySet());
+  /**
+   * Returns the order in which the variants run in a round. It rotates, so that no variant always
+   * goes first.
+   */
+  public List<ShuffleVariant> runOrder(int round) {
+    List<ShuffleVariant> order = new ArrayList<>(applications.keySet());
     Collections.rotate(order, -round);
     return order;
   }

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.faro.tools.cli.CommandException;
-import dev.faro.tools.cluster.Contender;
+import dev.faro.tools.cluster.ShuffleVariant;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -18,21 +18,22 @@ import java.util.Map;
  *
  * @param setups the software, the machine and the settings of each cluster that was started
  */
-record Results(List<Map<String, Object>> setups, List<Outcome> results, List<String> caveats) {
-  Results() {
+record BenchReport(
+    List<Map<String, Object>> setups, List<WorkloadResult> results, List<String> caveats) {
+  BenchReport() {
     this(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
   }
 
-  /** Of a workload that is in several files, the last stands. */
-  static Results join(List<Path> files) throws IOException {
-    Results all = new Results();
+  /** Merges reports. If several hold the same workload, the last one's results are kept. */
+  static BenchReport join(List<Path> files) throws IOException {
+    BenchReport all = new BenchReport();
     for (Path file : files) {
-      Results more;
+      BenchReport more;
       try {
         more =
             new ObjectMapper()
                 .enable(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
-                .readValue(Files.readAllBytes(file), Results.class);
+                .readValue(Files.readAllBytes(file), BenchReport.class);
       } catch (JsonProcessingException | NoSuchFileException e) {
         throw new CommandException(
             "--join needs a file that --json wrote, and " + file + " is none", e);
@@ -51,26 +52,27 @@ record Results(List<Map<String, Object>> setups, List<Outcome> results, List<Str
   }
 
   /**
-   * Writes the JSON, and the chart beside it, and prints the table. Returns whether all was right.
+   * Writes the JSON, and the chart beside it, and prints the table. Returns whether every result
+   * was correct.
    */
   boolean publish(Path json) throws IOException {
     Path chart =
         json.resolveSibling(json.getFileName().toString().replaceFirst("\\.json$", "") + ".svg");
     save(json);
-    List<Outcome> shown = Outcome.withTpchTotal(results);
+    List<WorkloadResult> shown = WorkloadResult.withTpchTotal(results);
     Files.writeString(
         chart,
         Chart.of(
             shown.stream().filter(each -> !each.workload().startsWith(TpchQuery.PREFIX)).toList()));
-    System.out.println("\n" + Outcome.table(shown));
+    System.out.println("\n" + WorkloadResult.table(shown));
     System.out.println(
         "Median (least-most) of the timed runs. Shuffled bytes are compressed for stock only.");
     System.out.println(
         "Peak memory is the executors' resident memory, without the page cache and "
-            + Contender.MEMORY_FOLDER
+            + ShuffleVariant.MEMORY_FOLDER
             + ".");
     caveats.stream().distinct().forEach(System.out::println);
     System.out.println("JSON: " + json + "\nChart: " + chart);
-    return results.stream().allMatch(Outcome::correct);
+    return results.stream().allMatch(WorkloadResult::correct);
   }
 }

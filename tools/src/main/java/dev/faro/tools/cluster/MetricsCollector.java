@@ -15,33 +15,33 @@ import org.apache.spark.scheduler.SparkListenerTaskEnd;
 import org.apache.spark.scheduler.StageInfo;
 import org.apache.spark.sql.SparkSession;
 
-/** Measures a job, in the driver. */
-public final class Meter {
-  /** A job's result and its cost. */
-  public record Measured<T>(T result, Measurement cost) implements Serializable {}
+/** Runs a job in the driver, and collects its wall time, Spark's metrics and Faro's counters. */
+public final class MetricsCollector {
+  /** A job's result and its metrics. */
+  public record Measured<T>(T result, JobMetrics metrics) implements Serializable {}
 
-  private Meter() {}
+  private MetricsCollector() {}
 
   /**
    * Runs a job, then removes its shuffles, outside the measured time. Left to the garbage
-   * collector, they would be written back or evicted in the time of whichever job came next.
+   * collector, they would be written back or spilled while the next job is being timed.
    */
   public static <T> Measured<T> measure(SparkSession spark, Job<T> job) throws IOException {
     SparkContext context = spark.sparkContext();
-    Executors.resetPeaks(spark);
-    Map<String, Map<String, Long>> before = Executors.counters(spark);
+    ExecutorProbes.resetPeaks(spark);
+    Map<String, Map<String, Long>> before = ExecutorProbes.counters(spark);
     drainEvents(context);
-    Stages stages = new Stages();
+    StageListener stages = new StageListener();
     context.addSparkListener(stages);
     try {
       long start = System.nanoTime();
       T result = job.run(spark);
       double seconds = (System.nanoTime() - start) / 1e9;
-      Map<String, Map<String, Long>> after = Executors.counters(spark);
+      Map<String, Map<String, Long>> after = ExecutorProbes.counters(spark);
       drainEvents(context);
 
       Map<String, Long> growth = new TreeMap<>(stages.totals);
-      growth.put(Measurement.PEAK_BYTES, Executors.peakBytes(spark));
+      growth.put(JobMetrics.PEAK_BYTES, ExecutorProbes.peakBytes(spark));
       after.forEach(
           (id, counters) -> {
             Map<String, Long> earlier = before.getOrDefault(id, Map.of());
@@ -50,7 +50,7 @@ public final class Meter {
                     growth.merge(name, value - earlier.getOrDefault(name, 0L), Long::sum));
           });
       stages.shuffles.forEach(id -> context.cleaner().get().doCleanupShuffle(id, true));
-      return new Measured<>(result, new Measurement(seconds, growth));
+      return new Measured<>(result, new JobMetrics(seconds, growth));
     } finally {
       context.removeSparkListener(stages);
     }
@@ -59,7 +59,7 @@ public final class Meter {
   /** Returns Faro's counters since the application began, summed over its JVMs. */
   static Map<String, Long> totals(SparkSession spark) {
     Map<String, Long> totals = new TreeMap<>();
-    for (Map<String, Long> counters : Executors.counters(spark).values()) {
+    for (Map<String, Long> counters : ExecutorProbes.counters(spark).values()) {
       counters.forEach((name, value) -> totals.merge(name, value, Long::sum));
     }
     return totals;
@@ -73,7 +73,7 @@ public final class Meter {
     }
   }
 
-  private static final class Stages extends SparkListener {
+  private static final class StageListener extends SparkListener {
     final Map<String, Long> totals = new ConcurrentHashMap<>();
     final Set<Integer> shuffles = ConcurrentHashMap.newKeySet();
 
@@ -82,21 +82,21 @@ public final class Meter {
       StageInfo stage = event.stageInfo();
       if (stage.shuffleDepId().isDefined()) {
         shuffles.add((Integer) stage.shuffleDepId().get());
-        add(Measurement.SHUFFLES, 1);
+        add(JobMetrics.SHUFFLES, 1);
       }
       TaskMetrics metrics = stage.taskMetrics();
       if (metrics != null) {
-        add(Measurement.BYTES, metrics.shuffleWriteMetrics().bytesWritten());
-        add(Measurement.RECORDS, metrics.shuffleWriteMetrics().recordsWritten());
-        add(Measurement.LOCAL_BYTES, metrics.shuffleReadMetrics().localBytesRead());
-        add(Measurement.REMOTE_BYTES, metrics.shuffleReadMetrics().remoteBytesRead());
+        add(JobMetrics.BYTES, metrics.shuffleWriteMetrics().bytesWritten());
+        add(JobMetrics.RECORDS, metrics.shuffleWriteMetrics().recordsWritten());
+        add(JobMetrics.LOCAL_BYTES, metrics.shuffleReadMetrics().localBytesRead());
+        add(JobMetrics.REMOTE_BYTES, metrics.shuffleReadMetrics().remoteBytesRead());
       }
     }
 
     @Override
     public void onTaskEnd(SparkListenerTaskEnd event) {
       if (event.taskInfo().failed()) {
-        add(Measurement.FAILED_TASKS, 1);
+        add(JobMetrics.FAILED_TASKS, 1);
       }
     }
 

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class CaveatsTest {
+class RunWarningsTest {
   @ParameterizedTest
   @CsvSource({
     "fallback.ucx, UCX did not start",
@@ -20,8 +20,11 @@ class CaveatsTest {
     "fallback.shuffles, sort shuffle"
   })
   void eachFallbackGetsOneLine(String counter, String words) {
-    assertThat(Caveats.fallbacks(Map.of(counter, 2L))).singleElement().asString().contains(words);
-    assertThat(Caveats.fallbacks(Map.of(counter, 0L))).isEmpty();
+    assertThat(RunWarnings.fallbacks(Map.of(counter, 2L)))
+        .singleElement()
+        .asString()
+        .contains(words);
+    assertThat(RunWarnings.fallbacks(Map.of(counter, 0L))).isEmpty();
   }
 
   @Test

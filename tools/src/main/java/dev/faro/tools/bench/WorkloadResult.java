@@ -1,8 +1,8 @@
 package dev.faro.tools.bench;
 
 import dev.faro.tools.cli.Table;
-import dev.faro.tools.cluster.Contender;
-import dev.faro.tools.cluster.Measurement;
+import dev.faro.tools.cluster.JobMetrics;
+import dev.faro.tools.cluster.ShuffleVariant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -11,17 +11,17 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * One contender's timed runs of one workload: a line of the table, and an entry of the JSON.
+ * One variant's timed runs of one workload: a line of the table, and an entry of the JSON.
  *
- * @param wallOverFaro this contender's median wall time over Faro's
+ * @param wallOverFaro this variant's median wall time over Faro's
  * @param correct whether every run gave the right result, the warm-ups too
  */
-record Outcome(
+record WorkloadResult(
     String workload,
     long records,
     String shuffle,
-    Spread wallSeconds,
-    Spread cpuSeconds,
+    SampleStats wallSeconds,
+    SampleStats cpuSeconds,
     double wallOverFaro,
     double cpuOverFaro,
     long peakBytes,
@@ -30,26 +30,27 @@ record Outcome(
     String route,
     long stagedBytes,
     boolean correct,
-    List<Measurement> runs) {
+    List<JobMetrics> runs) {
 
-  static Outcome of(
+  static WorkloadResult of(
       Workload workload,
-      Contender contender,
-      List<Measurement> runs,
-      List<Measurement> faroRuns,
+      ShuffleVariant variant,
+      List<JobMetrics> runs,
+      List<JobMetrics> faroRuns,
       boolean correct) {
-    return of(workload.name(), workload.records(), contender.label(), runs, faroRuns, correct);
+    return of(workload.name(), workload.records(), variant.label(), runs, faroRuns, correct);
   }
 
-  /** Adds a line for each shuffle on which several TPC-H queries ran. Its nth run is all theirs. */
-  static List<Outcome> withTpchTotal(List<Outcome> outcomes) {
-    Map<String, List<Outcome>> queries =
-        outcomes.stream()
+  /** Adds a total for each variant that ran several TPC-H queries, summed round by round. */
+  static List<WorkloadResult> withTpchTotal(List<WorkloadResult> workloadResults) {
+    Map<String, List<WorkloadResult>> queries =
+        workloadResults.stream()
             .filter(each -> each.workload.startsWith(TpchQuery.PREFIX))
             .collect(
-                Collectors.groupingBy(Outcome::shuffle, LinkedHashMap::new, Collectors.toList()));
-    List<Outcome> faro = queries.getOrDefault(Contender.FARO.label(), List.of());
-    List<Outcome> all = new ArrayList<>(outcomes);
+                Collectors.groupingBy(
+                    WorkloadResult::shuffle, LinkedHashMap::new, Collectors.toList()));
+    List<WorkloadResult> faro = queries.getOrDefault(ShuffleVariant.FARO.label(), List.of());
+    List<WorkloadResult> all = new ArrayList<>(workloadResults);
     queries.forEach(
         (shuffle, own) -> {
           if (own.size() > 1 && own.size() == faro.size()) {
@@ -60,31 +61,32 @@ record Outcome(
                     shuffle,
                     rounds(own),
                     rounds(faro),
-                    own.stream().allMatch(Outcome::correct)));
+                    own.stream().allMatch(WorkloadResult::correct)));
           }
         });
     return all;
   }
 
-  private static List<Measurement> rounds(List<Outcome> queries) {
+  private static List<JobMetrics> rounds(List<WorkloadResult> queries) {
     return IntStream.range(0, queries.stream().mapToInt(query -> query.runs.size()).min().orElse(0))
         .mapToObj(
-            round -> Measurement.sum(queries.stream().map(query -> query.runs.get(round)).toList()))
+            round -> JobMetrics.sum(queries.stream().map(query -> query.runs.get(round)).toList()))
         .toList();
   }
 
-  private static Outcome of(
+  private static WorkloadResult of(
       String workload,
       long records,
       String shuffle,
-      List<Measurement> runs,
-      List<Measurement> faroRuns,
+      List<JobMetrics> runs,
+      List<JobMetrics> faroRuns,
       boolean correct) {
-    Measurement mean = Measurement.mean(runs);
+    JobMetrics mean = JobMetrics.mean(runs);
     // Spark's metrics do not say where RAPIDS' shuffles keep their output, or how it travels.
     boolean rapidsOwn =
-        shuffle.equals(Contender.UCX.label()) || shuffle.equals(Contender.MULTITHREADED.label());
-    return new Outcome(
+        shuffle.equals(ShuffleVariant.UCX.label())
+            || shuffle.equals(ShuffleVariant.MULTITHREADED.label());
+    return new WorkloadResult(
         workload,
         records,
         shuffle,
@@ -101,7 +103,7 @@ record Outcome(
         runs);
   }
 
-  static Table table(List<Outcome> outcomes) {
+  static Table table(List<WorkloadResult> workloadResults) {
     Table table =
         new Table(
             "workload",
@@ -116,7 +118,7 @@ record Outcome(
             "staged",
             "tier",
             "route");
-    for (Outcome each : outcomes) {
+    for (WorkloadResult each : workloadResults) {
       table.add(
           each.workload,
           each.shuffle,
@@ -134,11 +136,11 @@ record Outcome(
     return table;
   }
 
-  private static Spread wall(List<Measurement> runs) {
-    return Spread.of(runs.stream().mapToDouble(Measurement::wallSeconds));
+  private static SampleStats wall(List<JobMetrics> runs) {
+    return SampleStats.of(runs.stream().mapToDouble(JobMetrics::wallSeconds));
   }
 
-  private static Spread cpu(List<Measurement> runs) {
-    return Spread.of(runs.stream().mapToDouble(Measurement::cpuSeconds));
+  private static SampleStats cpu(List<JobMetrics> runs) {
+    return SampleStats.of(runs.stream().mapToDouble(JobMetrics::cpuSeconds));
   }
 }

@@ -19,15 +19,15 @@ import org.apache.spark.api.java.function.Function;
 import org.apache.spark.sql.SparkSession;
 import scala.Tuple2;
 
-/** The driver's view of its executors. */
-final class Executors {
-  /** The process's CPU time, so that the collector's and Faro's own threads count. */
+/** Waits for the executors, and reads their counters and memory use. It runs in the driver. */
+final class ExecutorProbes {
+  /** The counter of a process's CPU time, which includes garbage collection and Faro's threads. */
   static final String CPU_NANOS = "process.cpuNanos";
 
   private static final Duration START_LIMIT = Duration.ofMinutes(3);
   private static final int PROBE_ATTEMPTS = 10;
 
-  private Executors() {}
+  private ExecutorProbes() {}
 
   /** Waits for every executor, and returns their number. */
   static int await(SparkSession spark) {
@@ -35,7 +35,7 @@ final class Executors {
     int wanted = context.getConf().getInt("spark.executor.instances", 1);
     long start = System.nanoTime();
     while (!context.isStopped() && System.nanoTime() - start < START_LIMIT.toNanos()) {
-      // The driver is in this list too.
+      // Spark lists the driver among the executors, so one more entry is needed.
       if (context.statusTracker().getExecutorInfos().length > wanted) {
         return wanted;
       }
@@ -54,7 +54,7 @@ final class Executors {
     return byId;
   }
 
-  /** Makes each executor's peak of resident memory start again from what it has now. */
+  /** Resets each executor's peak resident memory to its current value. */
   static void resetPeaks(SparkSession spark) {
     onEach(
         spark,
@@ -62,13 +62,13 @@ final class Executors {
           try {
             Files.writeString(Path.of("/proc/self/clear_refs"), "5");
           } catch (IOException notAllowed) {
-            // The peak is then that of the executor's whole life.
+            // Without the reset, the reported peak covers the executor's whole life.
           }
           return 0;
         });
   }
 
-  /** Returns the sum of the executors' peaks, or zero where the system does not tell. */
+  /** Returns the sum of the executors' peak resident memory, or zero without {@code /proc}. */
   static long peakBytes(SparkSession spark) {
     return onEach(spark, unused -> peakOfThisExecutor()).values().stream()
         .mapToLong(Long::longValue)
@@ -86,7 +86,7 @@ final class Executors {
     }
   }
 
-  /** The probe may run more than once on an executor. */
+  /** Runs a probe at least once on every executor, and returns its values by executor id. */
   static <T> Map<String, T> onEach(SparkSession spark, Function<Integer, T> probe) {
     int executors = await(spark);
     JavaSparkContext context = JavaSparkContext.fromSparkContext(spark.sparkContext());
@@ -116,7 +116,7 @@ final class Executors {
 
   private static Map<String, Long> ofFaro() {
     boolean faro =
-        SparkEnv.get().conf().get("spark.shuffle.manager").equals(Contender.FARO_MANAGER);
+        SparkEnv.get().conf().get("spark.shuffle.manager").equals(ShuffleVariant.FARO_MANAGER);
     return new HashMap<>(faro ? FaroShuffleManager.counters() : Map.of());
   }
 }

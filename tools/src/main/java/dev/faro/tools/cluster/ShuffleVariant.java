@@ -4,13 +4,13 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** A shuffle to measure, and the Spark settings that make it. */
-public enum Contender {
+/** A shuffle implementation to measure, and the Spark settings that select and tune it. */
+public enum ShuffleVariant {
   /** The sort shuffle with Spark's defaults. */
   STOCK,
   /** The sort shuffle with no file per block, no compression and its files in memory. */
   TUNED,
-  /** RAPIDS' own shuffle through host memory, at its best. */
+  /** RAPIDS' own shuffle through host memory, tuned for speed. */
   MULTITHREADED,
   /** RAPIDS' own shuffle from GPU to GPU. */
   UCX,
@@ -25,8 +25,8 @@ public enum Contender {
     return name().toLowerCase(Locale.ROOT);
   }
 
-  /** Returns the settings for a report that may be passed on, and so without secrets. */
-  public Map<String, String> shown(ClusterSpec cluster) {
+  /** Returns the settings with secrets hidden, since a report may be shared. */
+  public Map<String, String> redactedSettings(ClusterSpec cluster) {
     Map<String, String> settings = settings(cluster);
     settings.replaceAll(
         (key, value) ->
@@ -36,12 +36,12 @@ public enum Contender {
     return settings;
   }
 
-  /** Returns all the settings of this contender's application. */
+  /** Returns all the settings of this variant's application. */
   Map<String, String> settings(ClusterSpec cluster) {
     Map<String, String> settings = new TreeMap<>();
     settings.put("spark.app.name", "Faro comparison: " + label());
     settings.put("spark.driver.memory", "2g");
-    // This is the default everywhere but in local-cluster mode, where stock would lose by it.
+    // Only local-cluster mode turns host-local reads off, which would slow the sort shuffle.
     settings.put("spark.shuffle.readHostLocalDisk", "true");
     cluster.rapids().ifPresent(rapids -> settings.putAll(rapids.settings(this, cluster)));
     cluster
@@ -53,12 +53,12 @@ public enum Contender {
                     value,
                     (own, given) -> key.endsWith("ClassPath") ? own + ":" + given : given));
 
-    // RAPIDS keeps its shuffles off the heap, and gets the same memory as Faro there.
+    // The sort shuffle gets the size of Faro's pool as extra heap. RAPIDS gets it off the heap.
     boolean poolAsHeap = this != FARO && cluster.rapids().isEmpty();
     long heapMib = cluster.heapMib() + (poolAsHeap ? cluster.poolMib() : 0);
     if (!cluster.isOnThisMachine()) {
       settings.put("spark.cores.max", Integer.toString(cluster.totalCores()));
-      // YARN and Kubernetes count Faro's pool only if they are told of it.
+      // YARN and Kubernetes reserve room for Faro's pool only if it is part of the overhead.
       long overheadMib = Math.max(384, (cluster.heapMib() + cluster.poolMib()) / 10);
       settings.putIfAbsent(
           "spark.executor.memoryOverhead",

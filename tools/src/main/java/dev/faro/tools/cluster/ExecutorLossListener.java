@@ -5,16 +5,16 @@ import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerExecutorRemoved;
 
 /**
- * Fails the running jobs once executors keep exiting. Spark replaces for ever an executor that
- * exits after it has registered, as one does whose plugin cannot start.
+ * Fails the running jobs once executors keep exiting. Spark would otherwise restart them for ever
+ * if they exit after registering, as they do when a plugin cannot start.
  */
-final class LostExecutors extends SparkListener {
+final class ExecutorLossListener extends SparkListener {
   private static final int LIMIT = 3;
 
   private final SparkContext context;
   private int lost;
 
-  LostExecutors(SparkContext context) {
+  ExecutorLossListener(SparkContext context) {
     this.context = context;
   }
 

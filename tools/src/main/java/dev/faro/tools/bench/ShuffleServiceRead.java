@@ -13,10 +13,11 @@ import org.apache.spark.storage.BlockManagerId;
 import scala.Option;
 
 /**
- * A shuffle that is read from the shuffle service, as it is once its executors have left. Really
- * replacing them would time the start of JVMs, so their maps only lose the way to Faro's store.
+ * A shuffle that is read from the shuffle service, as it is once its executors have left. Replacing
+ * the executors would add the start of JVMs to the time, so the workload only removes Faro's
+ * address from each map status.
  */
-record AfterLeaving(BytePairs pairs) implements Workload {
+record ShuffleServiceRead(BytePairs pairs) implements Workload {
   @Override
   public String name() {
     return pairs.name();
@@ -32,7 +33,7 @@ record AfterLeaving(BytePairs pairs) implements Workload {
     JavaPairRDD<Long, byte[]> shuffled = pairs.shuffle(spark);
     ShuffleDependency<?, ?, ?> dependency;
     try {
-      // The type of the result differs between Scalas.
+      // Reflection is needed because the return type differs between Scala 2.12 and 2.13.
       Object all = RDD.class.getMethod("dependencies").invoke(shuffled.rdd());
       dependency =
           (ShuffleDependency<?, ?, ?>) ((scala.collection.Iterable<?>) all).iterator().next();

@@ -9,11 +9,11 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /**
- * What a job cost.
+ * The wall time and the counters of one job.
  *
  * @param counters how much Faro's counters and Spark's metrics grew, summed over the JVMs
  */
-public record Measurement(double wallSeconds, Map<String, Long> counters) implements Serializable {
+public record JobMetrics(double wallSeconds, Map<String, Long> counters) implements Serializable {
   static final String SHUFFLES = "spark.shuffles";
   static final String BYTES = "spark.bytesWritten";
   static final String RECORDS = "spark.recordsWritten";
@@ -21,28 +21,28 @@ public record Measurement(double wallSeconds, Map<String, Long> counters) implem
   static final String REMOTE_BYTES = "spark.remoteBytesRead";
   static final String FAILED_TASKS = "spark.failedTasks";
 
-  /** Of several runs, the greatest counts. */
+  /** Peak resident memory. Runs are combined by taking its maximum instead of its sum. */
   static final String PEAK_BYTES = "process.peakBytes";
 
-  public static Measurement sum(Collection<Measurement> measurements) {
+  public static JobMetrics sum(Collection<JobMetrics> measurements) {
     Map<String, Long> counters = new TreeMap<>();
-    for (Measurement each : measurements) {
+    for (JobMetrics each : measurements) {
       each.counters.forEach(
           (name, value) ->
               counters.merge(name, value, name.equals(PEAK_BYTES) ? Long::max : Long::sum));
     }
-    return new Measurement(
-        measurements.stream().mapToDouble(Measurement::wallSeconds).sum(), counters);
+    return new JobMetrics(
+        measurements.stream().mapToDouble(JobMetrics::wallSeconds).sum(), counters);
   }
 
-  /** Returns the cost of an average run. Failed tasks are all kept, lest one be rounded away. */
-  public static Measurement mean(Collection<Measurement> runs) {
-    Measurement sum = sum(runs);
+  /** Returns the mean of some runs. Failed tasks are summed, so that none is rounded away. */
+  public static JobMetrics mean(Collection<JobMetrics> runs) {
+    JobMetrics sum = sum(runs);
     Map<String, Long> counters = new TreeMap<>(sum.counters);
     counters.replaceAll(
         (name, value) ->
             name.equals(FAILED_TASKS) || name.equals(PEAK_BYTES) ? value : value / runs.size());
-    return new Measurement(sum.wallSeconds / runs.size(), counters);
+    return new JobMetrics(sum.wallSeconds / runs.size(), counters);
   }
 
   public long counter(String name) {
@@ -50,7 +50,7 @@ public record Measurement(double wallSeconds, Map<String, Long> counters) implem
   }
 
   public double cpuSeconds() {
-    return counter(Executors.CPU_NANOS) / 1e9;
+    return counter(ExecutorProbes.CPU_NANOS) / 1e9;
   }
 
   public long peakBytes() {
@@ -74,12 +74,12 @@ public record Measurement(double wallSeconds, Map<String, Long> counters) implem
     return counter(FAILED_TASKS);
   }
 
-  /** Says where map output was written. */
+  /** Returns the tiers that map output was written to, with their shares. */
   public String tier() {
     return shares(servedByFaro() ? faroTiers() : Map.of("files", shuffledBytes()));
   }
 
-  /** Says how it reached the reducers. */
+  /** Returns the routes by which map output reached the reducers, with their shares. */
   public String route() {
     Map<String, Long> routes = new LinkedHashMap<>();
     if (servedByFaro()) {
