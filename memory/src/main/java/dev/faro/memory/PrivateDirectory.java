@@ -2,10 +2,8 @@ package dev.faro.memory;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -17,7 +15,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * A directory for native libraries that no other user can enter and no other JVM shares. It lasts
@@ -29,9 +26,7 @@ public final class PrivateDirectory {
 
   private final Path path;
 
-  /**
-   * The directory and its contents, newest first, which is an order in which they can be deleted.
-   */
+  /** The directory and its contents, newest first, so that they can be deleted in this order. */
   private final Deque<Path> created = new ArrayDeque<>();
 
   private PrivateDirectory(Path path) {
@@ -45,13 +40,14 @@ public final class PrivateDirectory {
    *
    * @param library names the directory, and the files in messages
    * @param resources the absolute name of each resource, by its relative path in the directory
-   * @throws IOException with what was wrong with each root, and the cure
+   * @throws IOException with what was wrong with each root, and the remedy
    */
   public static Path unpack(String library, Map<String, String> resources, List<Path> roots)
       throws IOException {
     for (String resource : resources.values()) {
       if (PrivateDirectory.class.getResource(resource) == null) {
-        throw new NoSuchFileException(resource, null, "not in the jar; build the jar again");
+        throw new DiagnosedException(
+            new Problem(resource + " is not in the jar", "build the jar again"), null);
       }
     }
     Set<Path> candidates = new LinkedHashSet<>(roots);
@@ -61,31 +57,23 @@ public final class PrivateDirectory {
       try {
         return createIn(root, "faro-" + library.toLowerCase(Locale.ROOT) + "-").fill(resources);
       } catch (IOException e) {
-        // These have only a path for a message if the class gives the reason.
+        // A FileSystemException's message may be only a path, with the reason in its class.
         problems.add(root + " (" + (e instanceof FileSystemException ? e : e.getMessage()) + ")");
       }
     }
-    throw new IOException(
-        ("%s could not be unpacked to %s; give one of Spark's local directories, or"
-                + " java.io.tmpdir, 10 MB of room on a file system that allows execution")
-            .formatted(library, String.join(" or ", problems)));
+    String cause = library + " could not be unpacked to " + String.join(" or ", problems);
+    String remedy =
+        "give one of Spark's local directories, or java.io.tmpdir, 10 MB of room on a file system"
+            + " that allows execution";
+    throw new DiagnosedException(new Problem(cause, remedy), null);
   }
 
-  /** mkdir fails on any existing name, so the name needs no SecureRandom, which starts slowly. */
   private static PrivateDirectory createIn(Path root, String prefix) throws IOException {
     Path parent = (Files.isDirectory(root) ? root : Files.createDirectories(root)).toRealPath();
-    while (true) {
-      String suffix = Long.toHexString(ThreadLocalRandom.current().nextLong());
-      try {
-        return new PrivateDirectory(
-            Files.createDirectory(parent.resolve(prefix + suffix), OWNER_ONLY));
-      } catch (FileAlreadyExistsException e) {
-        // Draw another name.
-      }
-    }
+    return new PrivateDirectory(Files.createTempDirectory(parent, prefix, OWNER_ONLY));
   }
 
-  /** Removes the directory if it does not take all the files. */
+  /** Copies the resources into the directory, and deletes it if any of them fails. */
   private Path fill(Map<String, String> resources) throws IOException {
     try {
       checkAllowsExecution();

@@ -1,6 +1,7 @@
 package dev.faro.transport;
 
 import dev.faro.memory.Extent;
+import dev.faro.memory.HardwareProvider;
 import dev.faro.memory.MemoryKind;
 import dev.faro.memory.Target;
 import dev.faro.transport.ucx.Registration;
@@ -22,25 +23,24 @@ final class NicMemory {
 
   private final Message.RemoteSlab slab;
   private final UcxEndpoint loopback;
-  private final boolean standIn;
+  private final HardwareProvider hardware;
   private final Deque<Long> freeOffsets = new ArrayDeque<>();
   private boolean broken;
 
-  /** Any thread may read it. */
+  /** The bytes copied to NIC memory so far. Any thread may read this. */
   final LongAdder copiedBytes = new LongAdder();
 
-  /** With {@code standIn} the memory is the host's, which any link may carry. */
-  NicMemory(UcxWorker worker, long bytes, boolean standIn) throws IOException {
-    this.standIn = standIn;
+  NicMemory(UcxWorker worker, long bytes, HardwareProvider hardware) throws IOException {
+    this.hardware = hardware;
     long length = Math.max(SLOT_BYTES, bytes);
-    Registration memory = worker.allocate(length, !standIn);
+    Registration memory = worker.allocateNicMemory(length);
     slab =
         new Message.RemoteSlab(
             memory.id(), MemoryKind.HOST, memory.address(), length, memory.remoteKey());
     UcxEndpoint endpoint = null;
     try {
       endpoint = new UcxEndpoint(worker, worker.address(), error -> broken = true);
-      endpoint.learnKey(slab.id(), slab.remoteKey());
+      endpoint.unpackKey(slab.id(), slab.remoteKey());
     } catch (IOException e) {
       if (endpoint != null) {
         endpoint.close();
@@ -58,15 +58,15 @@ final class NicMemory {
     return slab;
   }
 
-  boolean suits(RequestHandler.Range range, boolean askerIsOnRdma) {
+  boolean accepts(RequestHandler.Range range, boolean overRdma) {
     return !broken
-        && (askerIsOnRdma || standIn)
+        && hardware.reachesNicMemory(overRdma)
         && range.extent().kind() == MemoryKind.HOST
         && range.length() <= SLOT_BYTES
         && !freeOffsets.isEmpty();
   }
 
-  /** Copies a range that suits. {@code copied} gets its place, and what frees that again. */
+  /** Copies an accepted range to a slot, and passes its location and its release to a callback. */
   void copy(
       RequestHandler.Range range,
       BiConsumer<Message.RemoteRange, Runnable> copied,

@@ -1,11 +1,11 @@
 package dev.faro.transport;
 
+import dev.faro.memory.HardwareProvider;
 import dev.faro.memory.MemoryBackend;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
 import dev.faro.memory.Slab;
 import dev.faro.memory.Target;
-import dev.faro.transport.ucx.Link;
 import dev.faro.transport.ucx.ProbeResult;
 import dev.faro.transport.ucx.UcxWorker;
 import java.util.EnumMap;
@@ -14,19 +14,18 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A registered page of each kind of memory that gets may involve. Peers get from them, and this
- * worker's own probes land in them, so their contents mean nothing.
+ * One registered page for each kind of memory that gets may use. They are the source of peers'
+ * probes and the target of this worker's, so their contents are meaningless.
  */
 final class ProbePages {
-  /** Large enough that UCX takes the path that it takes for blocks. */
+  /** A probe is this large so that UCX picks the same protocol as for blocks. */
   static final int BYTES = 64 << 10;
 
   private final Map<MemoryKind, Slab> pages = new EnumMap<>(MemoryKind.class);
-  private final boolean standIn;
+  private final HardwareProvider hardware;
 
-  /** With {@code standIn}, GPU memory is really the host's, and any link may carry it. */
-  ProbePages(boolean standIn) {
-    this.standIn = standIn;
+  ProbePages(HardwareProvider hardware) {
+    this.hardware = hardware;
   }
 
   void add(MemoryBackend backend, UcxWorker worker) throws MemoryException {
@@ -44,10 +43,14 @@ final class ProbePages {
     return pages.get(kind);
   }
 
-  /** An order whose bytes land in these pages. */
-  TransferRequest asTargets(TransferRequest like) {
+  /** Returns a request whose targets are these pages, with the other request's timeout. */
+  TransferRequest asTargets(TransferRequest original) {
     return new TransferRequest(
-        new byte[0], targets(MemoryKind.HOST), targets(MemoryKind.DEVICE), false, like.timeout());
+        new byte[0],
+        targets(MemoryKind.HOST),
+        targets(MemoryKind.DEVICE),
+        false,
+        original.timeout());
   }
 
   private List<Target> targets(MemoryKind kind) {
@@ -56,10 +59,11 @@ final class ProbePages {
   }
 
   boolean confirms(Route route, ProbeResult seen) {
-    return route.isConfirmedBy(seen) || (standIn && seen.link() != Link.OTHER);
+    return new Route(hardware.ucxKind(route.source()), hardware.ucxKind(route.destination()))
+        .isConfirmedBy(seen);
   }
 
-  /** Only once the worker is gone. */
+  /** Frees the pages. The worker must have been closed. */
   void free() {
     pages.values().forEach(page -> page.backend().free(page.address()));
     pages.clear();

@@ -6,7 +6,9 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** A Spark release that the jar is tested on. Only -Pmatrix lays out those between the ends. */
+/**
+ * A Spark release that the jar is tested on. Releases 4.0 to 4.2 need a profile such as -Pmatrix.
+ */
 public enum Spark {
   V3_5("3.5", "2.12"),
   /** The newest 3.5 that RAPIDS supports. Only -Prapids lays it out. */
@@ -20,11 +22,18 @@ public enum Spark {
    * Starting a JVM is most of a test's cost, so each release keeps its drivers: one for the
    * standard cluster, and others that take setups in turn.
    */
-  private static final Map<String, DriverProcess> DRIVERS = new HashMap<>();
+  private static final Map<String, ReusableDriver> DRIVERS = new HashMap<>();
 
+  /** The role of the driver that keeps the shared cluster with default settings. */
   static final String STANDARD = "standard";
+
+  /** The role of the driver that runs all other setups, with Faro on its class path. */
   static final String OTHERS = "others";
+
+  /** The role of a driver that serves one test. */
   static final String ALONE = "alone";
+
+  /** The role of a driver in private namespaces, with a network bridge for its executors. */
   static final String HUB = "hub";
 
   public final String version;
@@ -46,8 +55,9 @@ public enum Spark {
   }
 
   /**
-   * Like {@link #with}, in namespaces of the test's own, where executors can be {@link Hosts}.
-   * Shared memory there has 64 MiB, and the folder {@code scratch/tiny} 48 MiB.
+   * Like {@link #with}, with the driver in private network and mount namespaces. The hub is a
+   * network bridge there, which executors isolated by {@link Hosts} join. Shared memory has 64 MiB,
+   * and the folder {@code scratch/tiny} 48 MiB.
    */
   public Application onHub(Setup setup) {
     Hosts.assumeNamespaces();
@@ -61,7 +71,7 @@ public enum Spark {
 
   /** Runs a test on a driver and executors of its own, on some JDK, and then ends them. */
   public void alone(Jdk jdk, Setup setup, Consumer<Application> test) {
-    DriverProcess process = new DriverProcess(this, jdk, ALONE);
+    ReusableDriver process = new ReusableDriver(this, jdk, ALONE);
     try {
       test.accept(process.application(setup));
     } finally {
@@ -72,7 +82,7 @@ public enum Spark {
   /** Like {@link #onHub}, on a driver of its own that ends with the test. */
   public <T> T aloneOnHub(Setup setup, Function<Application, T> test) {
     Hosts.assumeNamespaces();
-    DriverProcess process = new DriverProcess(this, Jdk.current(), HUB);
+    ReusableDriver process = new ReusableDriver(this, Jdk.current(), HUB);
     try {
       return test.apply(process.application(setup.set("spark.driver.host", Hosts.HUB_ADDRESS)));
     } finally {
@@ -89,11 +99,11 @@ public enum Spark {
     return version.startsWith("3.");
   }
 
-  private DriverProcess driver(String role) {
+  private ReusableDriver driver(String role) {
     return DRIVERS.compute(
         this + role,
         (key, last) ->
-            last != null && last.isAlive() ? last : new DriverProcess(this, Jdk.current(), role));
+            last != null && last.isAlive() ? last : new ReusableDriver(this, Jdk.current(), role));
   }
 
   @Override

@@ -1,12 +1,14 @@
 package dev.faro.shuffle.cli;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.faro.memory.CudaDriver;
+import dev.faro.memory.HardwareProvider;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
-import dev.faro.shuffle.cli.Instruments.Trial;
-import dev.faro.shuffle.cli.Instruments.Ucx;
+import dev.faro.memory.Problem;
+import dev.faro.shuffle.cli.HostProbe.Ucx;
 import dev.faro.transport.Topology;
 import dev.faro.transport.library.RdmaCard;
 import dev.faro.transport.library.UcxUnavailableException;
@@ -20,24 +22,24 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds what a host offers, and what Faro will do with it. It never tries managed memory, whose
- * allocation can hang a card that others share.
+ * Checks a host's hardware and limits, and reports what Faro will use. It never allocates managed
+ * memory, which can hang a shared GPU.
  */
 final class Doctor {
-  private final Instruments instruments;
+  private final HostProbe probe;
   private final Topology topology;
   private final Kernel kernel;
   private final List<Finding> findings = new ArrayList<>();
 
-  private Doctor(Path root, Instruments instruments) {
-    this.instruments = instruments;
+  private Doctor(Path root, HostProbe probe) {
+    this.probe = probe;
     this.topology = new Topology(root);
     this.kernel = new Kernel(root);
   }
 
   /** {@code root} is the directory that holds {@code sys} and {@code proc}. */
-  static List<Finding> examine(Path root, Instruments instruments) {
-    return new Doctor(root, instruments).examine();
+  static List<Finding> examine(Path root, HostProbe probe) {
+    return new Doctor(root, probe).examine();
   }
 
   private List<Finding> examine() {
@@ -45,29 +47,29 @@ final class Doctor {
     CudaDriver gpu = null;
     Finding gpuFinding;
     try {
-      gpu = instruments.gpu();
+      gpu = probe.gpu();
       gpuFinding = describe(gpu);
     } catch (MemoryException e) {
-      gpuFinding = describeLackOfGpu(e);
+      gpuFinding = describeMissingGpu(e);
     }
     Ucx ucx = loadUcx(gpu != null);
     findings.add(gpuFinding);
-    boolean fits = gpu != null && ucx != null && checkFit(gpu, ucx);
+    boolean fits = gpu != null && ucx != null && checkCudaSupport(gpu, ucx);
     boolean rdma = checkCards(gpu, ucx);
     findings.add(Limits.lockedMemory(kernel, rdma));
-    findings.add(Limits.sharedMemory(kernel, instruments.sharedMemoryBytes()));
+    findings.add(Limits.sharedMemory(kernel, probe.sharedMemoryBytes()));
     if (ucx != null) {
-      findings.add(tryGet("get", MemoryKind.HOST));
+      findings.add(checkGets("get", MemoryKind.HOST));
     }
     if (fits) {
-      findings.add(tryGet("gpu-get", MemoryKind.DEVICE));
+      findings.add(checkGets("gpu-get", MemoryKind.DEVICE));
     }
     return findings;
   }
 
   private @Nullable Ucx loadUcx(boolean withGpu) {
     try {
-      Ucx ucx = instruments.ucx(withGpu);
+      Ucx ucx = probe.ucx(withGpu);
       findings.add(
           Finding.ok("ucx", "Faro uses the %s UCX %s".formatted(ucx.origin(), ucx.version()))
               .with("origin", ucx.origin())
@@ -77,12 +79,9 @@ final class Doctor {
               .with("transports", ucx.transports()));
       return ucx;
     } catch (UcxUnavailableException e) {
-      Finding cause = Finding.fromMessage("ucx", String.valueOf(e.getMessage()), "install UCX");
+      String summary = e.problem().cause() + ", so blocks will take Spark's transport";
       findings.add(
-          Finding.problem(
-              "ucx",
-              cause.summary() + ", so blocks will take Spark's transport",
-              String.valueOf(cause.cure())));
+          Finding.problem("ucx", new Problem(summary, e.problem().remedy()), "install UCX"));
       return null;
     }
   }
@@ -103,7 +102,7 @@ final class Doctor {
         .with("cuda", cuda);
   }
 
-  private Finding describeLackOfGpu(MemoryException cause) {
+  private Finding describeMissingGpu(MemoryException cause) {
     return kernel.hasNvidiaDevice()
         ? Finding.problem(
             "gpu",
@@ -113,22 +112,24 @@ final class Doctor {
         : Finding.absent("gpu", cause.getMessage() + "; output stays in host memory and on disk");
   }
 
-  private boolean checkFit(CudaDriver gpu, Ucx ucx) {
-    boolean module =
-        gpu.isStandIn() || ucx.transports().stream().anyMatch(name -> name.startsWith("cuda"));
-    Optional<String> misfit =
-        ucx.misfit()
+  private boolean checkCudaSupport(CudaDriver gpu, Ucx ucx) {
+    boolean hasTransport =
+        HardwareProvider.load().ucxGpuModules().stream()
+            .allMatch(
+                needed -> ucx.transports().stream().anyMatch(name -> name.startsWith(needed)));
+    Optional<String> cudaMismatch =
+        ucx.cudaMismatch()
             .apply(gpu.version())
-            .or(() -> module ? Optional.empty() : Optional.of("UCX lists no CUDA transport"));
+            .or(() -> hasTransport ? Optional.empty() : Optional.of("UCX lists no CUDA transport"));
     findings.add(
-        misfit.isEmpty()
+        cudaMismatch.isEmpty()
             ? Finding.ok("gpu-fit", "this UCX can get GPU memory under this driver")
             : Finding.problem(
                 "gpu-fit",
-                misfit.get() + ", so GPU memory will be staged through the host",
+                cudaMismatch.get() + ", so GPU memory will be staged through the host",
                 "use a recent CUDA build of UCX, such as the bundled one, and keep cuda in"
                     + " UCX_TLS"));
-    return misfit.isEmpty();
+    return cudaMismatch.isEmpty();
   }
 
   /** Returns whether any card is up. */
@@ -139,24 +140,24 @@ final class Doctor {
       return false;
     }
     List<RdmaCard> chosen = topology.cardsFor(gpu == null ? null : gpu.pciAddress());
-    String words =
+    String inventory =
         all.stream()
             .map(c -> "%s (%s, %s)".formatted(c.name(), c.driver(), c.active() ? "up" : "down"))
             .collect(joining(", "));
-    if (!chosen.isEmpty()) {
-      words +=
-          (gpu == null ? "; Faro picks " : "; nearest to the GPU, Faro picks ")
-              + String.join(", ", names(chosen));
+    String choice =
+        (gpu == null ? "Faro picks " : "nearest to the GPU, Faro picks ")
+            + String.join(", ", names(chosen));
+    List<String> parts = chosen.isEmpty() ? List.of(inventory) : List.of(inventory, choice);
+    Finding cards = Finding.ok("rdma", String.join("; ", parts));
+    if (ucx != null && ucx.rdmaProblem().isPresent()) {
+      Problem problem = ucx.rdmaProblem().get();
+      String summary = String.join(". ", parts) + ". " + problem.cause();
+      cards = Finding.problem("rdma", summary, requireNonNull(problem.remedy()));
     }
-    Optional<String> trouble = ucx == null ? Optional.empty() : ucx.rdmaProblem();
-    Finding cards =
-        trouble.isEmpty()
-            ? Finding.ok("rdma", words)
-            : Finding.fromMessage("rdma", words.replace("; ", ". ") + ". " + trouble.get(), "");
     findings.add(cards.with("cards", names(all)).with("chosen", names(chosen)));
     if (gpu != null && !chosen.isEmpty()) {
       findings.add(
-          topology.letsCardsReachGpus()
+          topology.supportsGpuDirect()
               ? Finding.ok("gpudirect", "the kernel lets RDMA cards reach GPU memory")
               : Finding.problem(
                   "gpudirect",
@@ -170,47 +171,38 @@ final class Doctor {
     return cards.stream().map(RdmaCard::name).toList();
   }
 
-  private Finding tryGet(String check, MemoryKind kind) {
+  private Finding checkGets(String check, MemoryKind kind) {
     String memory = kind.name().toLowerCase(Locale.ROOT);
-    String lookCloser =
+    String defaultCure =
         "run UCX_LOG_LEVEL=info java -jar faro-shuffle.jar perf --from %1$s --to %1$s to see why"
             .formatted(memory);
-    Trial trial;
     try {
-      trial = instruments.get(kind);
+      PerfResult result = probe.measureGets(kind);
+      return evaluate(check, memory, result)
+          .with("route", result.route().toString())
+          .with("bytesPerSecond", Math.round(result.bytesPerSecond()))
+          .with("verified", result.verified());
     } catch (IOException e) {
-      return Finding.fromMessage(check, String.valueOf(e.getMessage()), lookCloser);
+      return Finding.problem(check, Problem.of(e), defaultCure);
     }
-    String words =
-        String.format(
-            Locale.ROOT,
-            "%.2f GB/s of %s memory between two processes, by %s",
-            trial.gigabytesPerSecond(),
-            memory,
-            trial.route());
-    Finding finding;
-    if (!trial.verified()) {
-      finding =
-          Finding.problem(
-              check,
-              "wrong bytes arrived by " + trial.route(),
-              "test this host's memory, and unset every UCX_ variable");
-    } else if (trial.route().startsWith("staged")) {
-      finding =
-          Finding.problem(
-              check,
-              words,
-              "keep cuda_ipc in UCX_TLS, and let containers share their IPC and PIDs");
-    } else if (trial.route().equals(Link.TCP.words())) {
-      finding =
-          Finding.problem(
-              check, words + ", though on one host", "unset UCX_TLS, or add sm to its list");
-    } else {
-      finding = Finding.ok(check, words);
+  }
+
+  private static Finding evaluate(String check, String memory, PerfResult result) {
+    PerfResult.Route route = result.route();
+    if (!result.verified()) {
+      String cure = "test this host's memory, and unset every UCX_ variable";
+      return Finding.problem(check, "wrong bytes arrived by " + route, cure);
     }
-    return finding
-        .with("route", trial.route())
-        .with("bytesPerSecond", Math.round(trial.gigabytesPerSecond() * 1e9))
-        .with("verified", trial.verified());
+    String rate = String.format(Locale.ROOT, "%.2f GB/s", result.bytesPerSecond() / 1e9);
+    String summary = rate + " of " + memory + " memory between two processes, by " + route;
+    if (route.staged()) {
+      return Finding.problem(
+          check, summary, "keep cuda_ipc in UCX_TLS, and let containers share their IPC and PIDs");
+    }
+    if (route.link() == Link.TCP) {
+      return Finding.problem(
+          check, summary + ", though on one host", "unset UCX_TLS, or add sm to its list");
+    }
+    return Finding.ok(check, summary);
   }
 }

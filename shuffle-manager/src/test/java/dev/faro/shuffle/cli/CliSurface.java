@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.faro.memory.CudaDriver;
 import dev.faro.memory.MemoryKind;
+import dev.faro.transport.ucx.Link;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -67,21 +68,25 @@ public final class CliSurface {
     Files.writeString(file, text);
   }
 
-  private static final class FullHost implements Instruments {
+  private static final class FullHost implements HostProbe {
     @Override
     public CudaDriver gpu() {
-      return DescribedGpu.of("GPU 0", 13000, true);
+      return DescribedGpu.of("GPU 0", 13000);
     }
 
     @Override
     public Ucx ucx(boolean withGpu) {
       return new Ucx(
-          "bundled", "1.22.0", List.of("cma/memory"), Optional.empty(), cuda -> Optional.empty());
+          "bundled",
+          "1.22.0",
+          List.of("cuda_ipc/cuda"),
+          Optional.empty(),
+          cuda -> Optional.empty());
     }
 
     @Override
-    public Trial get(MemoryKind kind) {
-      return new Trial("cma", 1, true);
+    public PerfResult measureGets(MemoryKind kind) {
+      return new PerfResult(1, 1, 1, 1, true, new PerfResult.Route(false, Link.CMA, false));
     }
 
     @Override

@@ -7,8 +7,8 @@ import java.nio.file.Files;
 import java.util.List;
 
 /**
- * Decides which UCX to try first. A process holds only one, so this goes by files alone; {@link
- * UcxLibrary#rdmaProblem} checks the outcome against UCX itself.
+ * Decides which UCX to try first. A process can load only one, so this looks only at files; {@link
+ * UcxLibrary#diagnoseRdma} checks the outcome against UCX itself.
  */
 final class LoadOrder {
   private LoadOrder() {}
@@ -23,19 +23,11 @@ final class LoadOrder {
   }
 
   private static boolean onlySystemDrivesTheCards(Host host, Bundle bundle) {
-    boolean anyActive = false;
-    for (RdmaCard card : host.rdmaCards()) {
-      if (card.active() && bundle.hasProviderFor(card)) {
-        return false;
-      }
-      anyActive |= card.active();
-    }
-    return anyActive && systemHasIbModule(host);
-  }
-
-  private static boolean systemHasIbModule(Host host) {
-    return host.installedUcp()
-        .map(ucp -> Files.exists(ucp.resolveSibling("ucx/libuct_ib.so.0")))
-        .orElse(false);
+    List<RdmaCard> active = host.rdmaCards().stream().filter(RdmaCard::active).toList();
+    return !active.isEmpty()
+        && active.stream().noneMatch(bundle::hasProviderFor)
+        && host.installedUcp()
+            .filter(ucp -> Files.exists(ucp.resolveSibling("ucx/libuct_ib.so.0")))
+            .isPresent();
   }
 }

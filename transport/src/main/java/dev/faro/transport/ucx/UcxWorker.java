@@ -1,5 +1,6 @@
 package dev.faro.transport.ucx;
 
+import dev.faro.memory.HardwareProvider;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
 import dev.faro.memory.RawMemory;
@@ -29,8 +30,8 @@ import org.openucx.jucx.ucp.UcpWorkerParams;
  * One UCX context and worker, owned by the thread that made it and calls {@link #run}.
  *
  * <ul>
- *   <li>Other threads may call {@link #execute}, {@link #offer}, {@link #stop} and the registration
- *       methods only.
+ *   <li>Other threads may call {@link #execute}, {@link #tryExecute}, {@link #stop} and the
+ *       registration methods only.
  *   <li>UCX's callbacks only queue a command, so no logic runs inside a native call and no
  *       exception crosses one.
  *   <li>With nothing to do, the thread sleeps in the kernel.
@@ -42,36 +43,29 @@ public final class UcxWorker implements Executor {
   private static final int MAX_MESSAGE_BYTES = 1 << 20;
   private static final long DRAIN_NANOS = 2_000_000_000L;
 
-  /** A {@code ucs_memory_type_t}, from UCX 1.16 on. */
-  private static final int CARD_MEMORY = 5;
-
-  private final Thread owner = Thread.currentThread();
+  private final Thread workerThread = Thread.currentThread();
   private final Queue<Runnable> commands = new ConcurrentLinkedQueue<>();
   private final Map<Slab, Registration> registrations = new ConcurrentHashMap<>();
   private final Object signalLock = new Object();
   private final UcpContext context;
   private final long memoryTypes;
-  private final boolean standIn;
+  private final HardwareProvider hardware;
   private final List<Registration> allocations = new ArrayList<>();
   private int nextId;
   private final byte[] address;
   final UcpWorker worker;
   final Ucp ucp;
 
-  /** Endpoints that are open, or closed with requests still out. */
+  /** The number of endpoints that are open, or closed with requests still in flight. */
   int liveEndpoints;
 
   private volatile boolean stopping;
   private boolean acceptsSignals = true;
 
-  /**
-   * The keys of {@code config} are UCX's settings without their prefix.
-   *
-   * @param standIn whether what is called GPU memory is really the host's
-   */
-  public UcxWorker(UcxLibrary library, Map<String, String> config, boolean standIn)
+  /** The keys of {@code config} are UCX's settings without their {@code UCX_} prefix. */
+  public UcxWorker(UcxLibrary library, Map<String, String> config, HardwareProvider hardware)
       throws IOException {
-    this.standIn = standIn;
+    this.hardware = hardware;
     ucp = new Ucp(library.ucp());
     UcpParams parameters =
         new UcpParams()
@@ -108,7 +102,7 @@ public final class UcxWorker implements Executor {
   }
 
   int memoryType(MemoryKind kind) {
-    return Ucp.memoryType(standIn ? MemoryKind.HOST : kind);
+    return Ucp.memoryType(hardware.ucxKind(kind));
   }
 
   public synchronized void register(Slab slab) throws MemoryException {
@@ -119,9 +113,9 @@ public final class UcxWorker implements Executor {
         slab, ucp.map(context.getNativeId(), slab, memoryType(slab.kind()), nextId++));
   }
 
-  /** Has UCX allocate the RDMA card's memory or the host's, until it is freed or the worker is. */
-  public synchronized Registration allocate(long bytes, boolean onCard) throws MemoryException {
-    int memoryType = onCard ? CARD_MEMORY : Ucp.memoryType(MemoryKind.HOST);
+  /** Allocates NIC memory, which lasts until {@link #free} or {@link #drainAndFree}. */
+  public synchronized Registration allocateNicMemory(long bytes) throws MemoryException {
+    int memoryType = hardware.ucxNicMemoryType();
     Registration memory = ucp.allocate(context.getNativeId(), bytes, memoryType, nextId++);
     allocations.add(memory);
     return memory;
@@ -139,12 +133,12 @@ public final class UcxWorker implements Executor {
   /** Queues a command for the worker's thread. Once that has ended, nothing runs it. */
   @Override
   public void execute(Runnable command) {
-    var unused = offer(command);
+    var unused = tryExecute(command);
   }
 
   /** Like {@link #execute}, and returns whether the command will run. */
-  public boolean offer(Runnable command) {
-    if (Thread.currentThread() == owner) {
+  public boolean tryExecute(Runnable command) {
+    if (Thread.currentThread() == workerThread) {
       return commands.add(command);
     }
     synchronized (signalLock) {
@@ -192,7 +186,7 @@ public final class UcxWorker implements Executor {
       try {
         command.run();
       } catch (RuntimeException | OutOfMemoryError e) {
-        // Spark ends an executor whose thread dies. The request concerned runs out of time instead.
+        // An uncaught error would end the executor. The affected request times out instead.
         LOG.log(Level.ERROR, "Faro's UCX thread dropped a request", e);
       }
     }
@@ -208,7 +202,9 @@ public final class UcxWorker implements Executor {
     }
   }
 
-  /** Returns false if requests were still out, so that UCX may yet touch registered memory. */
+  /**
+   * Frees the worker. Returns false if requests remain, so UCX may still touch registered memory.
+   */
   public boolean drainAndFree() {
     stopping = true;
     long deadline = System.nanoTime() + DRAIN_NANOS;
@@ -224,7 +220,7 @@ public final class UcxWorker implements Executor {
     if (liveEndpoints > 0) {
       LOG.log(
           Level.WARNING,
-          "Faro leaves its UCX worker allocated: requests were still out when it stopped");
+          "Faro leaves its UCX worker allocated: requests were still in flight when it stopped");
       return false;
     }
     worker.close();

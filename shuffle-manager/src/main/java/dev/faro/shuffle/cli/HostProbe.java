@@ -1,0 +1,37 @@
+package dev.faro.shuffle.cli;
+
+import dev.faro.memory.CudaDriver;
+import dev.faro.memory.MemoryException;
+import dev.faro.memory.MemoryKind;
+import dev.faro.memory.Problem;
+import dev.faro.transport.library.UcxUnavailableException;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.IntFunction;
+
+/** What the doctor learns by running native code, and not from {@code /sys} or {@code /proc}. */
+interface HostProbe {
+  /**
+   * The UCX that an executor would load.
+   *
+   * @param transports such as {@code tcp/lo}
+   * @param cudaMismatch returns why it cannot use GPU memory under a CUDA version, if so
+   */
+  record Ucx(
+      String origin,
+      String version,
+      List<String> transports,
+      Optional<Problem> rdmaProblem,
+      IntFunction<Optional<String>> cudaMismatch) {}
+
+  CudaDriver gpu() throws MemoryException;
+
+  Ucx ucx(boolean withGpu) throws UcxUnavailableException;
+
+  /** Measures gets between two processes, from this kind of memory into the same kind. */
+  PerfResult measureGets(MemoryKind kind) throws IOException;
+
+  /** Returns the room in {@code /dev/shm}, or 0 if this user cannot write there. */
+  long sharedMemoryBytes();
+}
