@@ -1,6 +1,5 @@
 package jcuda;
 
-
 import dev.faro.memory.JCudaLibrary;
 import java.io.IOException;
 import java.util.List;

@@ -1,6 +1,5 @@
 package dev.faro.it;
 
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.faro.it.harness.Application;

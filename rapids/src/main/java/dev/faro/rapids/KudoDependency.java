@@ -1,6 +1,5 @@
 package dev.faro.rapids;
 
-
 import com.nvidia.spark.rapids.GpuMetric;
 import dev.faro.shuffle.device.DeviceBlock;
 import dev.faro.shuffle.device.DeviceBlockSerializer;

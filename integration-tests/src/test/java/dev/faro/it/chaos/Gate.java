@@ -28,11 +28,11 @@ record Gate(File folder) implements Serializable {
           folder.listFiles((dir, name) -> name.startsWith("flip_" + executor + "_"))) {
         String[] words = order.getName().split("_", -1);
         long seed = Long.parseLong(words[2]);
-        boolean reseal = Boolean.parseBoolean(words[3]);
+        boolean fixChecksum = Boolean.parseBoolean(words[3]);
         List<Integer> shuffles = List.of(Integer.parseInt(words[4]));
         boolean done =
-            (seed % 2 == 0 && !reseal && Damage.onDisk(seed))
-                || Damage.inMemory(shuffles, seed, reseal)
+            (seed % 2 == 0 && !fixChecksum && Damage.onDisk(seed))
+                || Damage.inMemory(shuffles, seed, fixChecksum)
                 || Damage.onDisk(seed);
         Files.move(
             order.toPath(), order.toPath().resolveSibling((done ? "flipped" : "missed") + seed));
@@ -52,9 +52,9 @@ record Gate(File folder) implements Serializable {
   }
 
   /** Has an executor at the gate flip a bit, and returns whether it had anything stored. */
-  boolean flip(String executor, long seed, boolean reseal, int shuffleId) throws IOException {
+  boolean flip(String executor, long seed, boolean fixChecksum, int shuffleId) throws IOException {
     Files.createFile(
-        new File(folder, "flip_" + executor + "_" + seed + "_" + reseal + "_" + shuffleId)
+        new File(folder, "flip_" + executor + "_" + seed + "_" + fixChecksum + "_" + shuffleId)
             .toPath());
     Await.until(
         "the bit is flipped",

@@ -2,6 +2,7 @@ package dev.faro.it.harness;
 
 import dev.faro.memory.RawMemory;
 import dev.faro.shuffle.protocol.Frame;
+import dev.faro.shuffle.protocol.FrameRange;
 import dev.faro.shuffle.storage.BlockStore;
 import dev.faro.shuffle.storage.ReadLease;
 import dev.faro.shuffle.storage.StoredShuffle;
@@ -21,37 +22,37 @@ public final class Damage {
   private Damage() {}
 
   /**
-   * Picks a piece in host memory, and returns whether there was one.
+   * Picks a frame in host memory, and returns whether there was one.
    *
-   * @param reseal whether to give it a right checksum again, which switches that guard off
+   * @param fixChecksum whether to give it a right checksum again, which switches that guard off
    */
-  public static boolean inMemory(List<Integer> shuffleIds, long seed, boolean reseal)
+  public static boolean inMemory(List<Integer> shuffleIds, long seed, boolean fixChecksum)
       throws ReflectiveOperationException {
     Random random = new Random(seed);
-    Object node = FieldUtils.readField(SparkEnv.get().shuffleManager(), "node", true);
-    if (node == null) {
+    Object env = FieldUtils.readField(SparkEnv.get().shuffleManager(), "env", true);
+    if (env == null) {
       return false;
     }
-    BlockStore store = (BlockStore) FieldUtils.readField(node, "store", true);
+    BlockStore store = (BlockStore) FieldUtils.readField(env, "store", true);
     try (ReadLease all = new ReadLease(Integer.MAX_VALUE)) {
       for (int id : shuffleIds) {
         StoredShuffle shuffle = store.read(id);
         for (long mapId : shuffle.mapIds()) {
-          shuffle.select(mapId, 0, Integer.MAX_VALUE, false, all);
+          shuffle.lease(new FrameRange(mapId, 0, Integer.MAX_VALUE), false, all);
         }
       }
-      List<ReadLease.Part> parts =
-          all.parts().stream().filter(part -> part.hostAddress() != 0).toList();
-      if (parts.isEmpty()) {
+      List<ReadLease.Slice> slices =
+          all.slices().stream().filter(slice -> slice.hostAddress() != 0).toList();
+      if (slices.isEmpty()) {
         return false;
       }
-      ReadLease.Part part = parts.get(random.nextInt(parts.size()));
-      long piece = part.hostAddress();
-      int at = reseal ? Frame.length(piece) - 100 : random.nextInt(part.length());
-      ByteBuffer bytes = RawMemory.view(piece, part.length());
+      ReadLease.Slice slice = slices.get(random.nextInt(slices.size()));
+      long frame = slice.hostAddress();
+      int at = fixChecksum ? Frame.length(frame) - 100 : random.nextInt(slice.length());
+      ByteBuffer bytes = RawMemory.view(frame, slice.length());
       bytes.put(at, (byte) (bytes.get(at) ^ 1 << random.nextInt(8)));
-      if (reseal) {
-        Frame.seal(piece, Frame.codec(piece), Frame.storedBytes(piece), Frame.rawBytes(piece));
+      if (fixChecksum) {
+        Frame.seal(frame, Frame.codec(frame), Frame.storedBytes(frame), Frame.rawBytes(frame));
       }
       return true;
     }

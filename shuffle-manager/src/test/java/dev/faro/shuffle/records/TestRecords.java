@@ -1,6 +1,5 @@
 package dev.faro.shuffle.records;
 
-
 import dev.faro.shuffle.client.ReadTask;
 import dev.faro.shuffle.client.TestShuffle;
 import java.io.ByteArrayOutputStream;

@@ -94,7 +94,7 @@ public record UcxSource(Transport ucx, @Nullable Pool landingPool, LogOnce log)
         if (!gets.get(i).onDevice()) {
           start = end;
         } else if (i + 1 == gets.size() || !gets.get(i + 1).onDevice()) {
-          from.read(start, into.get(0).address() + start, (int) (end - start));
+          from.read(start, into.get(0).address() + start, end - start);
         }
       }
     }
