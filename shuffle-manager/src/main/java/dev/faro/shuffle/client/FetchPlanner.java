@@ -17,6 +17,10 @@ public final class FetchPlanner {
   /** A reader has at most one buffer past the pool's cap. Spark's transport needs this much. */
   public static final int MAX_PAST_CAP_BYTES = NettyRequest.PARTIAL_BLOCK_BYTES;
 
+  /** For device bytes that need no receive buffer. */
+  private static final Limits UNBUFFERED =
+      new Limits(FetchRequest.MAX_DIRECT_BYTES, FetchRequest.MAX_RANGES);
+
   private final ReadTask task;
   private final ClientContext client;
 
@@ -61,14 +65,13 @@ public final class FetchPlanner {
     if (attempt.route() == Route.NETTY) {
       return overNetty(queue, attempt, need, limits);
     }
+    if (attempt.route() == Route.LOCAL) {
+      return local(queue, attempt, deviceBytes ? UNBUFFERED : limits);
+    }
     // Files hold device bytes in whole pages, and answer one such range at a time.
     boolean paged = deviceBytes && attempt.route() == Route.FILES;
     List<PendingRange> ranges =
         paged ? List.of(queue.take(Long.MAX_VALUE)) : take(queue, attempt, limits);
-    if (attempt.route() == Route.LOCAL) {
-      FetchRequest request = request(ranges, limits.bytes, false);
-      return new ActiveFetch(client, queue, attempt, ranges, request, List.of(), null);
-    }
     long bytes = paged ? 2L * Frame.MAX_BYTES : 0;
     for (PendingRange range : ranges) {
       bytes += range.estimatedBytes();
@@ -83,11 +86,16 @@ public final class FetchPlanner {
     return new ActiveFetch(client, queue, attempt, ranges, request, into, buffer);
   }
 
-  private ActiveFetch direct(RangeQueue queue, Attempt attempt) {
-    Limits limits = new Limits(FetchRequest.MAX_DIRECT_BYTES, FetchRequest.MAX_RANGES);
+  private ActiveFetch local(RangeQueue queue, Attempt attempt, Limits limits) {
     List<PendingRange> ranges = take(queue, attempt, limits);
+    FetchRequest request = request(ranges, limits.bytes, false);
+    return new ActiveFetch(client, queue, attempt, ranges, request, List.of(), null);
+  }
+
+  private ActiveFetch direct(RangeQueue queue, Attempt attempt) {
+    List<PendingRange> ranges = take(queue, attempt, UNBUFFERED);
     List<Target> into = ranges.stream().map(each -> ((PendingRange.Bytes) each).target()).toList();
-    FetchRequest request = request(ranges, limits.bytes, true);
+    FetchRequest request = request(ranges, UNBUFFERED.bytes, true);
     return new ActiveFetch(client, queue, attempt, ranges, request, into, null);
   }
 

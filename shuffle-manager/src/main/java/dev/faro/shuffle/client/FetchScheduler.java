@@ -282,7 +282,7 @@ public final class FetchScheduler implements AutoCloseable {
       task.reportFetched(queue, verified.blocks, verified.payloadBytes);
     } else if (!fetch.request.direct()) {
       GpuCopies.toTargets(gpu, result, fetch.ranges);
-    } else if (verified.payloadBytes == 0) {
+    } else if (!verified.unfinished.isEmpty()) {
       queue.triesDirect = false;
     }
     putBack(queue, verified.unfinished);

@@ -113,6 +113,7 @@ public final class ReadTask {
   /** Returns if there is something left to try, and else throws Spark's fetch failure. */
   void recover(Attempt failed, PendingRange first, IOException cause) {
     checkNotOwnFault(cause);
+    silentNanos = 0;
     if (!failover.recovers(failed, cause)) {
       throw fetchFailed(
           failed.executor(),

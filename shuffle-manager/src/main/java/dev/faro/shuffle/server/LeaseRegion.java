@@ -1,4 +1,8 @@
 package dev.faro.shuffle.server;
+import org.jspecify.annotations.Nullable;
+import java.util.List;
+import dev.faro.memory.Scratch;
+import dev.faro.memory.RawMemory;
 
 import dev.faro.shuffle.protocol.NettyRequest;
 import dev.faro.shuffle.storage.ReadLease;
@@ -16,6 +20,9 @@ final class LeaseRegion extends AbstractFileRegion {
   private int slice;
   private int sentOfSlice;
   private long sent;
+
+  /** The current slice, if it had to be copied. A channel may take a few KiB at a time. */
+  private @Nullable ByteBuffer copy;
 
   LeaseRegion(long nextCursor, ReadLease lease) {
     this.header = ByteBuffer.allocate(NettyRequest.HEADER_BYTES).putLong(0, nextCursor);
@@ -45,7 +52,7 @@ final class LeaseRegion extends AbstractFileRegion {
     }
     while (!header.hasRemaining() && slice < lease.slices().size()) {
       ReadLease.Slice current = lease.slices().get(slice);
-      int step = Math.toIntExact(current.transferTo(sentOfSlice, channel));
+      int step = send(current, channel);
       sent += step;
       sentOfSlice += step;
       if (sentOfSlice < current.length()) {
@@ -53,8 +60,24 @@ final class LeaseRegion extends AbstractFileRegion {
       }
       slice++;
       sentOfSlice = 0;
+      copy = null;
     }
     return sent - before;
+  }
+
+  private int send(ReadLease.Slice current, WritableByteChannel channel) throws IOException {
+    if (current.isTransferable()) {
+      return Math.toIntExact(current.transferTo(sentOfSlice, channel));
+    }
+    if (copy == null) {
+      // On the heap, because Spark may drop a region without releasing it.
+      try (Scratch bytes = new Scratch(current.length())) {
+        ReadLease.copy(List.of(current), bytes.address());
+        copy = ByteBuffer.allocate(current.length());
+        RawMemory.copy(bytes.address(), copy.array(), 0, current.length());
+      }
+    }
+    return channel.write(copy);
   }
 
   @Override

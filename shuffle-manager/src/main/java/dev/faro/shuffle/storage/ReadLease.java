@@ -70,6 +70,11 @@ public final class ReadLease implements AutoCloseable {
       buffer.verify(offset, length);
     }
 
+    /** Whether {@link #transferTo} may be called. Other slices have to be copied. */
+    public boolean isTransferable() {
+      return buffer.isTransferable();
+    }
+
     /** Writes as much of the rest as the channel takes at once, and returns how much that was. */
     public long transferTo(int from, WritableByteChannel channel) throws IOException {
       return buffer.transferTo(offset + from, length() - from, channel);

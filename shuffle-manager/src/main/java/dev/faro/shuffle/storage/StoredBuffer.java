@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * may call. It starts with one reference, and is freed when the last is released.
  */
 public final class StoredBuffer {
-  private static final int TRANSFER_BYTES = 256 << 10;
+  
 
   private final @Nullable Extent extent;
   private final @Nullable DiskRegion file;
@@ -172,19 +172,16 @@ public final class StoredBuffer {
     return cause;
   }
 
-  /** Writes as much as the channel takes at once, unverified, and returns how much that was. */
+  /** Whether a channel can take its bytes where they lie, with no copy to verify or fetch them. */
+  boolean isTransferable() {
+    return hostAddress() != 0 || fileOfFrames() != null;
+  }
+
+  /** Writes as much as the channel takes at once, and returns how much that was. */
   long transferTo(long offset, int bytes, WritableByteChannel channel) throws IOException {
-    if (extent == null) {
-      return requireNonNull(file).transferTo((int) offset, bytes, channel);
-    }
-    if (extent.kind() == MemoryKind.HOST) {
-      return channel.write(RawMemory.view(extent.address() + offset, bytes));
-    }
-    int step = Math.min(bytes, TRANSFER_BYTES);
-    try (Scratch copy = new Scratch(step)) {
-      readMemory(extent, offset, step, copy.address());
-      return channel.write(RawMemory.view(copy.address(), step));
-    }
+    return extent == null
+        ? requireNonNull(file).transferTo((int) offset, bytes, channel)
+        : channel.write(RawMemory.view(hostAddress() + offset, bytes));
   }
 
   void retain() {

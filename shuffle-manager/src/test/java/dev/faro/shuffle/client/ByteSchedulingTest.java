@@ -90,6 +90,34 @@ class ByteSchedulingTest {
   }
 
   @Test
+  void aDirectFetchThatStopsShortIsNotRepeated() throws IOException {
+    try (FakeCluster cluster = new FakeCluster(16 * MIB, false);
+        Batch batch = new Batch(cluster, 1, MIB, MIB)) {
+      cluster.faults = fetch -> fetch.request.direct() ? Fault.STOPS_SHORT : Fault.NONE;
+
+      batch.scheduler.awaitAll();
+
+      batch.assertArrived();
+      assertThat(cluster.started)
+          .extracting(fetch -> fetch.request.direct())
+          .containsExactly(true, false);
+    }
+  }
+
+  @Test
+  void aLocalBatchInMemoryAwaitsItsCopiesOnce() throws IOException {
+    try (FakeCluster cluster = new FakeCluster(0, false);
+        Batch batch = new Batch(cluster, 0, 5 * MIB, 100, 5 * MIB)) {
+      batch.awaits = 0;
+
+      batch.scheduler.awaitAll();
+
+      batch.assertArrived();
+      assertThat(batch.awaits).isOne();
+    }
+  }
+
+  @Test
   void waitsOutADirectFetchFromALostExecutor() throws IOException {
     try (FakeCluster cluster = new FakeCluster(16 * MIB, true);
         Batch batch = new Batch(cluster, 1, 100)) {
@@ -133,11 +161,12 @@ class ByteSchedulingTest {
   /** Device blocks of one map on one executor, and poisoned targets with a gap after each. */
   private static final class Batch implements AutoCloseable {
     final FetchScheduler scheduler;
+int awaits;
     private final byte[] expected;
     private final Scratch memory;
 
     Batch(FakeCluster cluster, int executor, int... lengths) throws IOException {
-      CudaDriver gpu = DeferredGpu.create();
+      CudaDriver gpu = DeferredGpu.create(() -> awaits++);
       expected = new byte[IntStream.of(lengths).sum() + lengths.length];
       new SplittableRandom(expected.length).nextBytes(expected);
       memory = new Scratch(expected.length);

@@ -48,7 +48,9 @@ final class FakeCluster implements AutoCloseable {
     /** Answers after an hour. */
     STALLS,
     /** For a direct fetch: no get can reach the bytes. */
-    UNREACHABLE
+    UNREACHABLE,
+    /** For a direct fetch: gets reach only the first range. */
+    STOPS_SHORT
   }
 
   final TestShuffle shuffle;
@@ -162,9 +164,13 @@ final class FakeCluster implements AutoCloseable {
       } else if (fault == Fault.UNREACHABLE) {
         long position = ((ByteRange) request.ranges().get(0)).position();
         ended.complete(new FetchResult(FetchResponse.of(position, 0), List.of()));
+      } else if (fault == Fault.STOPS_SHORT) {
+        try (ReadLease lease = new ReadLease(into.get(0).length())) {
+          FetchResponse response = shuffle.store.read(0).lease(request.ranges(), lease);
+          ended.complete(new FetchResult(response, List.of(copy(lease, into.get(0)))));
+        }
       } else {
-        FetchResult result =
-            into.size() == 1 && attempt.route() != Route.NETTY ? intoOneTarget() : intoOwnTargets();
+        FetchResult result = into.size() == 1 && attempt.route() != Route.NETTY ? intoOneTarget() : intoOwnTargets();
         ended.complete(fault == Fault.CORRUPTS ? corrupt(result) : result);
       }
     }

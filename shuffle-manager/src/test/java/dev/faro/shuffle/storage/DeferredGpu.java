@@ -12,6 +12,11 @@ public final class DeferredGpu {
   private DeferredGpu() {}
 
   public static CudaDriver create() {
+    return create(() -> {});
+  }
+
+  /** Also runs the action each time that copies are awaited. */
+  public static CudaDriver create(Runnable onAwait) {
     List<Runnable> queued = new ArrayList<>();
     InvocationHandler calls =
         (self, method, arguments) -> {
@@ -27,6 +32,7 @@ public final class DeferredGpu {
             case "awaitCopies" -> {
               queued.forEach(Runnable::run);
               queued.clear();
+onAwait.run();
             }
             default -> throw new UnsupportedOperationException(method.getName());
           }

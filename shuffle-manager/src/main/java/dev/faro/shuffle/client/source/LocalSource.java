@@ -54,13 +54,16 @@ public record LocalSource(BlockStore store, Pool receivePool) implements BlockSo
       lease = new ReadLease(request.maxBytes());
       FetchResponse response = shuffle.lease(request.ranges(), lease);
       if (!toCopy(lease).isEmpty()) {
-        buffer = receivePool.tryAllocate(request.maxBytes());
+        int bytes = Math.min(request.maxBytes(), FetchRequest.MAX_BUFFERED_BYTES);
+        buffer = receivePool.tryAllocate(bytes);
         if (buffer == null) {
-          int bytes = Math.min(request.maxBytes(), FetchPlanner.MAX_PAST_CAP_BYTES);
+          bytes = Math.min(bytes, FetchPlanner.MAX_PAST_CAP_BYTES);
+          buffer = receivePool.allocatePastCap(bytes);
+        }
+        if (lease.bytes() > bytes) {
           lease.close();
           lease = new ReadLease(bytes);
           response = shuffle.lease(request.ranges(), lease);
-          buffer = receivePool.allocatePastCap(bytes);
         }
         ReadLease.copy(toCopy(lease), buffer.address());
       }
