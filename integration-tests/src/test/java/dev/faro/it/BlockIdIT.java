@@ -135,7 +135,7 @@ class BlockIdIT {
         left -> Stream.of(ids).noneMatch(left::contains));
   }
 
-  /** Each executor asks the owner of a map in the three ways that Spark's fetcher has. */
+  /** Each executor asks a map's executor in the three ways that Spark's fetcher has. */
   private static void assertEachRouteRefuses(Application application) {
     List<String> errors =
         application.call(
@@ -151,9 +151,9 @@ class BlockIdIT {
                   List.of(
                       new ShuffleBlockId(shuffle, map.mapId(), ByIdJob.PARTITIONS - 1),
                       new ShuffleBlockBatchId(shuffle, map.mapId(), 0, ByIdJob.PARTITIONS));
-              BlockManagerId owner = executors.get(map.location().executorId());
+              BlockManagerId server = executors.get(map.location().executorId());
               return driver
-                  .onEachExecutor(() -> errorsOf(ids, owner, directories.get(owner.executorId())))
+                  .onEachExecutor(() -> errorsOf(ids, server, directories.get(server.executorId())))
                   .values()
                   .stream()
                   .flatMap(List::stream)
@@ -164,22 +164,22 @@ class BlockIdIT {
   }
 
   private static List<String> errorsOf(
-      List<BlockId> ids, BlockManagerId owner, String[] ownersDirectories) {
+      List<BlockId> ids, BlockManagerId server, String[] serverDirectories) {
     BlockManager blocks = SparkEnv.get().blockManager();
     List<String> errors = new ArrayList<>();
     for (BlockId id : ids) {
-      if (owner.equals(blocks.blockManagerId())) {
+      if (server.equals(blocks.blockManagerId())) {
         errors.add(errorOf(() -> blocks.getLocalBlockData(id)));
         continue;
       }
-      errors.add(errorOf(() -> blocks.getHostLocalShuffleData(id, ownersDirectories)));
+      errors.add(errorOf(() -> blocks.getHostLocalShuffleData(id, serverDirectories)));
       errors.add(
           errorOf(
               () ->
                   blocks
                       .blockTransferService()
                       .fetchBlockSync(
-                          owner.host(), owner.port(), owner.executorId(), id.name(), null)));
+                          server.host(), server.port(), server.executorId(), id.name(), null)));
     }
     return errors;
   }

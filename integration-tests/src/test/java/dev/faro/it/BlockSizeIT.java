@@ -25,12 +25,12 @@ class BlockSizeIT {
   private static final int LEAST_CHUNK = 64;
   private static final int LARGEST_CHUNK = 16 * KIB;
   private static final int GATHER_LIMIT = 32 * KIB;
-  private static final int PIECE = 256 * KIB;
-  private static final int LEAST_WINDOW = 512 * KIB;
-  private static final int LEAST_ARENA = MIB;
-  private static final int LARGEST_WINDOW = 4 * MIB;
+  private static final int FRAME = 256 * KIB;
+  private static final int MIN_FETCH = 512 * KIB;
+  private static final int MIN_WRITE_BUFFER = MIB;
+  private static final int MAX_FETCH = 4 * MIB;
   private static final int RUN = 8 * MIB;
-  private static final int LARGEST_ARENA = 32 * MIB;
+  private static final int MAX_WRITE_BUFFER = 32 * MIB;
 
   @OnSpark(quick = Spark.V3_5)
   void spreadsOverAnyNumberOfReducers(Spark spark) {
@@ -52,12 +52,12 @@ class BlockSizeIT {
             LEAST_CHUNK,
             LARGEST_CHUNK,
             GATHER_LIMIT,
-            PIECE,
-            LEAST_WINDOW,
-            LEAST_ARENA,
-            LARGEST_WINDOW,
+            FRAME,
+            MIN_FETCH,
+            MIN_WRITE_BUFFER,
+            MAX_FETCH,
             RUN,
-            LARGEST_ARENA)) {
+            MAX_WRITE_BUFFER)) {
       int valueBytes = application.call(driver -> valueBytesOfRecord(limit));
       Pairs pairs = new Pairs(3, 1, 3, key -> Pairs.randomBytes(key, valueBytes + key - 1), true);
 
@@ -65,10 +65,10 @@ class BlockSizeIT {
     }
   }
 
-  // Each piece has a header of 32 bytes, so on the wire these limits bite a little earlier.
+  // Each frame has a header of 32 bytes, so on the wire these limits are reached a little earlier.
   @OnSpark(quick = Spark.V3_5)
   void keepsBlocksThatReachABufferOnlyWithTheirHeaders(Spark spark) {
-    for (int limit : List.of(GATHER_LIMIT, PIECE, LEAST_WINDOW)) {
+    for (int limit : List.of(GATHER_LIMIT, FRAME, MIN_FETCH)) {
       Pairs pairs = new Pairs(2, 64, 128, key -> Pairs.randomBytes(key, limit - key), true);
 
       pairs.checkOnEachExecutor(spark.standard()).assertFetchedByGet();

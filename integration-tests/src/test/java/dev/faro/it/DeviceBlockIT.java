@@ -35,7 +35,7 @@ import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.shuffle.FetchFailedException;
 import scala.Tuple2;
 
-/** Device blocks in GPU memory: a real card's where there is one, and else a stand-in's. */
+/** Device blocks in GPU memory: a real GPU's where there is one, and else a fake's. */
 class DeviceBlockIT {
   private static final long[] EDGES = {0, 1, 64, 8192, 8193, 1 << 20, 3, 64 << 20};
 

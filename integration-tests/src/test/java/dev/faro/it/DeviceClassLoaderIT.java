@@ -52,7 +52,7 @@ class DeviceClassLoaderIT {
             checkInIsolatedSession(application, blocks);
             checkInIsolatedSession(application, blocks.intoOwnMemory());
           }
-          // Only slices that were published where they lie can share a get.
+          // Only slices that were published in place can share a get.
           checkInIsolatedSession(
                   application, new Blocks(0, Collections.nCopies(500, 4096L), Source.SLICES, false))
               .assertCounter("read.gets")

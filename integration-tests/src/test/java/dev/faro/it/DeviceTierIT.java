@@ -67,7 +67,7 @@ class DeviceTierIT {
   void managedMemoryIsTheSecondTierAndIsStaged(Spark spark) {
     assumeTrue(
         !Machine.hasGpu() || Boolean.getBoolean("faro.managed"),
-        "on a real card, managed memory needs -Dfaro.managed=true");
+        "on a real GPU, managed memory needs -Dfaro.managed=true");
     Application application = spark.with(tiers("managed", "16m", "1m").faro("managed.size", "64m"));
 
     Run<?> run = Blocks.mebibytes(Source.POOL, 96).check(application);

@@ -2,9 +2,9 @@ package dev.faro.it;
 
 import static dev.faro.it.harness.Elastic.PATIENCE;
 import static dev.faro.it.harness.Elastic.dynamic;
-import static dev.faro.it.harness.Elastic.owners;
+import static dev.faro.it.harness.Elastic.mapExecutors;
 import static dev.faro.it.harness.Elastic.retire;
-import static dev.faro.it.harness.Elastic.retireAnOwner;
+import static dev.faro.it.harness.Elastic.retireAMapExecutor;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.faro.it.harness.Application;
@@ -38,7 +38,7 @@ import scala.Tuple2;
 /** Executors come and go, and no map runs again. */
 class ElasticIT {
 
-  /** Blocks of several spans. */
+  /** Blocks of several segments. */
   private static final Pairs LARGE = Pairs.random(6, 1536, 3, 4096);
 
   private static final Pairs SMALL = Pairs.random(6, 200, 40, 50).withJavaSerialization();
@@ -69,7 +69,7 @@ class ElasticIT {
               Run<Written> written = driver.measure(Written::new);
               // Readers now hold locations that are about to go stale.
               written.value().check(driver);
-              retireAnOwner(driver, 2);
+              retireAMapExecutor(driver, 2);
               return List.of(withoutValue(written), driver.measure(written.value()::check));
             });
 
@@ -91,9 +91,9 @@ class ElasticIT {
         application.call(
             driver -> {
               Written written = new Written(driver);
-              retireAnOwner(driver, 2);
+              retireAMapExecutor(driver, 2);
               written.check(driver);
-              retireAnOwner(driver, 1);
+              retireAMapExecutor(driver, 1);
               return driver.measure(written::check);
             });
 
@@ -113,7 +113,7 @@ class ElasticIT {
             driver -> {
               Written written = new Written(driver);
               retire(driver, false, "0", "1");
-              assertThat(owners(driver)).contains("fallback").doesNotContain("0", "1");
+              assertThat(mapExecutors(driver)).contains("fallback").doesNotContain("0", "1");
               return driver.measure(written::check);
             });
 
@@ -121,7 +121,7 @@ class ElasticIT {
   }
 
   @OnSpark(quick = Spark.V3_5)
-  void underTheServiceReadsComeFromMemoryUntilTheOwnerIsKilledWithinABlock(Spark spark) {
+  void underTheServiceReadsComeFromMemoryUntilThePeerIsKilledWithinABlock(Spark spark) {
     Setup setup = TestGpu.in(served("service")).faro("device.size", "256m");
     // Far less than a block, so that the reader cannot have it all before the loss.
     Application application = spark.with(setup.set("spark.reducer.maxSizeInFlight", "1m"));
@@ -208,9 +208,9 @@ class ElasticIT {
             driver -> {
               JavaPairRDD<Integer, byte[]> shuffled = LARGE.shuffle(driver);
               driver.runMaps(shuffled);
-              Set<String> owners = owners(driver);
+              Set<String> mapExecutors = mapExecutors(driver);
               Thread.sleep(8_000);
-              assertThat(driver.liveExecutors()).containsAll(owners);
+              assertThat(driver.liveExecutors()).containsAll(mapExecutors);
               Run<Digest> read = readOnAnyExecutors(driver, shuffled);
               driver.dropShuffles();
               Await.until("all have left", PATIENCE, () -> driver.liveExecutors(), Set::isEmpty);

@@ -46,7 +46,7 @@ class FaultIT {
   /** Tests in local mode go first, so that the others can share one cluster. */
   private static final int LOCAL = 1;
 
-  private static Application withSmallWindows(Spark spark) {
+  private static Application withSmallFetches(Spark spark) {
     return spark.with(
         Setup.cluster("faults")
             .withFaroInSight()
@@ -63,7 +63,7 @@ class FaultIT {
     Pairs pairs = Pairs.mebibytes(80, 4);
     for (boolean onDisk : List.of(false, true)) {
       Run<Digest> run =
-          withSmallWindows(spark)
+          withSmallFetches(spark)
               .run(
                   driver -> {
                     var shuffled = pairs.shuffle(driver);
@@ -83,7 +83,7 @@ class FaultIT {
   @OnSpark(quick = Spark.V3_5)
   @Order(LOCAL)
   void aBitThatFlipsWhileItsBlockIsReadInPlaceFailsTheTask(Spark spark) {
-    // One window holds all of an executor's output, and has been checked by the first record.
+    // One fetch holds all of an executor's output, and has been checked by the first record.
     Pairs pairs = Pairs.random(2, 10, 1, 16_384);
 
     Run<Digest> run =
@@ -135,7 +135,7 @@ class FaultIT {
 
   @OnSpark(quick = Spark.V3_5)
   void aShuffleThatIsDroppedInMidFetchNeverGivesItsSuccessorsBytes(Spark spark) {
-    Application application = withSmallWindows(spark);
+    Application application = withSmallFetches(spark);
     for (int round = 0; round < Suite.size(2, 50); round++) {
       int salt = round << 20;
       Pairs dropped = new Pairs(4, 2048, 1, key -> Pairs.randomBytes(salt + key, 4096), true);
@@ -185,7 +185,7 @@ class FaultIT {
     Pairs pairs = Pairs.mebibytes(128, 48);
 
     Run<Map<String, Long>> run =
-        withSmallWindows(spark)
+        withSmallFetches(spark)
             .run(
                 driver -> {
                   var shuffled = pairs.shuffle(driver);
@@ -215,7 +215,7 @@ class FaultIT {
   @OnSpark(quick = Spark.V3_5)
   void aRetriedStageWithIndeterminateOutputLosesAndRepeatsNothing(Spark spark) {
     Run<List<Long>> run =
-        withSmallWindows(spark)
+        withSmallFetches(spark)
             .run(
                 driver -> {
                   // Records reach the second shuffle in the order of their fetch, which changes.
@@ -312,8 +312,8 @@ class FaultIT {
   }
 
   /**
-   * Those that outlive their processes: named files, and System V segments that nobody has
-   * attached.
+   * Shared memory objects that outlive their processes: named files, and System V segments that
+   * nobody has attached.
    */
   private static List<String> sharedSegments() {
     try {

@@ -22,7 +22,7 @@ class FullPoolIT {
       implements Serializable {}
 
   @OnSpark(quick = Spark.V3_5)
-  void oldOutputGivesWayToNewAndStaysReadable(Spark spark) {
+  void oldOutputIsSpilledForNewAndStaysReadable(Spark spark) {
     int poolMib = Suite.size(32, 256);
     int queries = Suite.size(12, 40);
     int queryMib = Suite.size(12, 64);

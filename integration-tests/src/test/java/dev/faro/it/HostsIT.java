@@ -118,7 +118,7 @@ class HostsIT {
                         .shuffle(driver)
                         .mapPartitionsToPair(
                             records -> {
-                              // The first window from the peer has come by then, and many have not.
+                              // The first fetch from the peer has come by then, and many have not.
                               Thread.sleep(1000);
                               assertThat(routeUcx("add")).isTrue();
                               return records;
@@ -176,7 +176,7 @@ class HostsIT {
 
   @OnSpark(quick = {})
   void outputIsKeptCompressedOnlyForANetworkThatIsSlowForItsCores(Spark spark) {
-    // The links tell 10 Gbit/s.
+    // The links report 10 Gbit/s.
     assertThat(sizeInMemory(spark, 16)).isLessThan(0.1);
     assertThat(sizeInMemory(spark, 2)).isGreaterThan(1.0);
   }

@@ -18,14 +18,14 @@ import java.util.Map;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaPairRDD;
 
-/** An owner is lost in mid-fetch. The reader lives and says so in time, and Spark recovers. */
+/** A serving executor is lost in mid-fetch. The reader reports it in time, and Spark recovers. */
 class LostPeerIT {
   private static final Duration NETWORK_TIMEOUT = Duration.ofSeconds(20);
   private static final Pairs PAIRS = Pairs.mebibytes(64, 1);
 
   @OnSpark(quick = {})
-  void reportsAKilledOwnerWithinTheNetworkTimeout(Spark spark) {
-    Application application = spark.with(impatient("killed-owner"));
+  void reportsAKilledPeerWithinTheNetworkTimeout(Spark spark) {
+    Application application = spark.with(impatient("killed-peer"));
 
     assertRecovers(application, "KILL", NETWORK_TIMEOUT);
 
@@ -35,9 +35,9 @@ class LostPeerIT {
 
   // Its sockets stay open, so only the timeout itself can tell.
   @OnSpark(quick = {})
-  void reportsASuspendedOwnerSoonAfterTheNetworkTimeout(Spark spark) {
+  void reportsASuspendedPeerSoonAfterTheNetworkTimeout(Spark spark) {
     assertRecovers(
-        spark.with(impatient("suspended-owner")), "STOP", NETWORK_TIMEOUT.multipliedBy(2));
+        spark.with(impatient("suspended-peer")), "STOP", NETWORK_TIMEOUT.multipliedBy(2));
   }
 
   private static Setup impatient(String name) {

@@ -130,7 +130,7 @@ class ManyReadersIT {
         .forEach(Run::assertFetchedBySparkTransport);
   }
 
-  /** Blocks are larger than a window, or far smaller; they come from memory and from disk. */
+  /** Blocks are larger than a fetch, or far smaller; they come from memory and from disk. */
   private static List<Run<?>> interleave(Application application) {
     List<Run<?>> runs = new ArrayList<>();
     for (Pairs pairs :

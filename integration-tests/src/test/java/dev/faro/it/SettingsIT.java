@@ -60,7 +60,7 @@ class SettingsIT {
 
     assertThat(failure).isInstanceOf(JobFailure.class).hasMessageContaining(setting);
     String line = failure.getMessage().lines().filter(l -> l.contains(setting)).findFirst().get();
-    // Without the name, whose own words must not pass for the advice.
+    // Leave out the setting's name, so that no part of it can match the expected advice.
     assertThat(line.replace(setting, "")).contains(value).contains(accepted);
   }
 }

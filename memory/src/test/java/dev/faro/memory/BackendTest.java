@@ -43,7 +43,7 @@ class BackendTest {
   @EnabledIfSystemProperty(
       named = "faro.managed",
       matches = "true",
-      disabledReason = "Managed memory can hang a shared card; opt in with -Dfaro.managed=true")
+      disabledReason = "Managed memory can hang a shared GPU; opt in with -Dfaro.managed=true")
   void managed() throws MemoryException {
     roundTrip(new GpuMemory(JCudaGpu.open(0, scratch), MemoryKind.MANAGED));
   }

@@ -43,7 +43,7 @@ final class FakeGpu implements CudaDriver {
     return allocate(bytes, MemoryKind.DEVICE);
   }
 
-  /** As the real driver does, this grants more than the card has. */
+  /** As the real driver does, this grants more than the GPU has. */
   @Override
   public long allocateManaged(long bytes) throws MemoryException {
     requests++;

@@ -28,8 +28,8 @@ record BatchAssembler(
     implements Serializable {
 
   /**
-   * Reads the blocks where they lie. Kudo takes one buffer and an offset for each block, and reads
-   * only from those offsets, so a buffer that spans all the blocks saves copying them together.
+   * Reads the blocks in place. Kudo takes one buffer and an offset for each block, and reads only
+   * from those offsets, so a buffer that spans all the blocks saves copying them together.
    */
   ColumnarBatch assemble(List<DeviceBlock> blocks) {
     long start = System.nanoTime();
@@ -48,12 +48,12 @@ record BatchAssembler(
     long offsetBytes = (long) Long.BYTES * offsets.length;
     try (HostMemoryBuffer onHost = HostMemoryBuffer.allocate(offsetBytes);
         DeviceMemoryBuffer onGpu = DeviceMemoryBuffer.allocate(offsetBytes);
-        // With no RMM buffer named, closing this frees nothing.
-        DeviceMemoryBuffer span = DeviceMemoryBuffer.fromRmm(low, high - low, 0)) {
+        // The RMM buffer address is 0, so closing this view frees nothing.
+        DeviceMemoryBuffer input = DeviceMemoryBuffer.fromRmm(low, high - low, 0)) {
       onHost.setLongs(0, offsets, 0, offsets.length);
       onGpu.copyFromHostBuffer(onHost);
       try (Table table =
-          KudoGpuSerializer.assembleFromDeviceRaw(GpuColumnVector.from(types), span, onGpu)) {
+          KudoGpuSerializer.assembleFromDeviceRaw(GpuColumnVector.from(types), input, onGpu)) {
         return GpuColumnVector.from(table, types);
       } finally {
         // The blocks may be reused as soon as this returns, even after a failure.

@@ -20,7 +20,7 @@ import scala.collection.Iterator;
  * One reader's batches. It fetches blocks without RAPIDS' semaphore, unless the task already holds
  * it, and then assembles them under RAPIDS' out-of-memory retry.
  *
- * <p>Blocks that a task leaves unread are Faro's memory, which comes back when the task ends.
+ * <p>Blocks that a task leaves unread are in Faro's memory, and are freed when the task ends.
  */
 final class BatchIterator extends AbstractIterator<Product2<Object, Object>> {
   private final Iterator<Product2<Object, Object>> blocks;
@@ -33,7 +33,7 @@ final class BatchIterator extends AbstractIterator<Product2<Object, Object>> {
 
   private long fetchedBytes;
 
-  /** One batch, or several after running out of memory. */
+  /** The assembled batches: one, or several if an out-of-memory retry split the input. */
   private @Nullable Iterator<ColumnarBatch> assembled;
 
   /** RAPIDS closes the blocks when it gives up on them, so the read cannot go on. */
@@ -47,7 +47,7 @@ final class BatchIterator extends AbstractIterator<Product2<Object, Object>> {
         throw new GpuSplitAndRetryOOM("GPU OutOfMemory: one shuffle block cannot be split");
       }
       int half = blocks.size() / 2;
-      // The conversion reverses the order.
+      // Sequences.toScala reverses the list, so the second half is listed first.
       return Sequences.toScala(
           List.of(
               new Attempt(blocks.subList(half, blocks.size())),

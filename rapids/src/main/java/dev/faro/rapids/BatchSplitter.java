@@ -71,7 +71,7 @@ final class BatchSplitter {
     ColumnVector[] vectors = new ColumnVector[columns.length];
     for (int i = 0; i < vectors.length; i++) {
       vectors[i] = columns[i].getBase();
-      // cuDF works out a null count when it is first asked for, and Kudo needs it to be there.
+      // cuDF computes null counts lazily, and Kudo needs them computed already.
       var unused = vectors[i].getNullCount();
     }
     int[] splits = ranges.stream().skip(1).mapToInt(RowRange::firstRow).toArray();

@@ -8,15 +8,15 @@ import scala.Option;
 import scala.collection.mutable.Map;
 
 /**
- * RAPIDS' record of the broadcasts that later stages may reuse. It enters a broadcast before Faro's
- * rule has run, and that version would read Faro's exchange as if it gave host batches.
+ * RAPIDS' cache of broadcasts that later stages may reuse. RAPIDS adds a broadcast before Faro's
+ * rule rewrites it, and that stale plan would expect host batches from Faro's exchange.
  */
 final class BroadcastCache {
   private static final Map<Exchange, ?> ENTRIES = entries();
 
   private BroadcastCache() {}
 
-  /** RAPIDS has no method that replaces or removes an entry. */
+  /** Reads the private map, because RAPIDS has no method to replace or remove an entry. */
   @SuppressWarnings("unchecked")
   private static Map<Exchange, ?> entries() {
     try {
@@ -28,7 +28,7 @@ final class BroadcastCache {
     }
   }
 
-  /** Both are of the class {@link GpuBroadcastExchangeExec}. */
+  /** Replaces a cached {@link GpuBroadcastExchangeExec} with its rewritten copy. */
   static void replace(Object original, Object copy) {
     Exchange key = ((GpuBroadcastExchangeExec) original).cpuCanonical();
     Option<Exchange> entry = ExchangeMappingCache$.MODULE$.findGpuExchangeReplacement(key);

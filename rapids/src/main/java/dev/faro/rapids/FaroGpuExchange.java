@@ -52,7 +52,7 @@ public final class FaroGpuExchange extends GpuShuffleExchangeExec {
               allMetrics().apply("dataReadSize"),
               allMetrics().apply("rapidsShuffleReadTime"),
               allMetrics().apply("rapidsShuffleDeserializationTime"));
-      // RAPIDS' own dependency never runs. It only lends its RDD, partitioner and write processor.
+      // RAPIDS' own dependency never runs. Only its RDD, partitioner and write processor are used.
       dependency =
           KudoDependency.of(
               super.shuffleDependencyColumnar(), allMetrics().apply("dataSize"), assembler);
@@ -61,7 +61,7 @@ public final class FaroGpuExchange extends GpuShuffleExchangeExec {
     return dependency;
   }
 
-  /** Exchange reuse must never put one of RAPIDS' own in the place of this one, or the reverse. */
+  /** Differs from RAPIDS' own exchange, so that exchange reuse never swaps the two. */
   @Override
   public boolean canEqual(Object other) {
     return other instanceof FaroGpuExchange;

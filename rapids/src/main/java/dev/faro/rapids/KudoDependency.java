@@ -64,7 +64,7 @@ final class KudoDependency extends ShuffleDependency<Object, Object, ColumnarBat
     return (ShuffleDependency<Object, ColumnarBatch, ColumnarBatch>) dependency;
   }
 
-  /** Kudo pads to 4 bytes, so blocks that are neighbours at their owner arrive with one get. */
+  /** Matches Kudo's padding, so blocks that are adjacent in the store arrive with one get. */
   @Override
   public int alignmentBytes() {
     return 4;

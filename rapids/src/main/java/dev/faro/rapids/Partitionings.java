@@ -103,7 +103,7 @@ final class Partitionings {
     }
   }
 
-  /** This one keeps its class, by which RAPIDS knows to sort each batch first. */
+  /** Extends RAPIDS' class, because RAPIDS checks for it to sort each batch first. */
   private static final class RoundRobin extends GpuRoundRobinPartitioning {
     private static final long serialVersionUID = 1;
 

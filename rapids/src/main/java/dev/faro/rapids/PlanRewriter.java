@@ -110,9 +110,9 @@ final class PlanRewriter {
       ExchangeRoutes.runsOnCpu();
       return exchange;
     }
-    Optional<String> obstacle = obstacle(exchange);
-    if (obstacle.isPresent()) {
-      ExchangeRoutes.goesThroughHost(obstacle.get());
+    Optional<String> unsupportedReason = unsupportedReason(exchange);
+    if (unsupportedReason.isPresent()) {
+      ExchangeRoutes.goesThroughHost(unsupportedReason.get());
       return exchange;
     }
     GpuShuffleExchangeExec original = (GpuShuffleExchangeExec) (Object) exchange;
@@ -127,8 +127,8 @@ final class PlanRewriter {
     return (SparkPlan) swapped;
   }
 
-  /** Says why a GPU exchange cannot be Faro's. */
-  private static Optional<String> obstacle(SparkPlan exchange) {
+  /** Returns why a GPU exchange cannot be replaced, or empty if it can. */
+  private static Optional<String> unsupportedReason(SparkPlan exchange) {
     Object node = exchange;
     if (!(node instanceof GpuShuffleExchangeExec original)
         || node.getClass() != GpuShuffleExchangeExec.class) {

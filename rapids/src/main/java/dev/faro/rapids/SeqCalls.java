@@ -14,7 +14,7 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.execution.SparkPlan;
 import scala.collection.immutable.Map;
 
-/** Calls with a {@code Seq} in their signature, which is another class in each Scala version. */
+/** Calls methods whose signature has a {@code Seq}, which differs between Scala versions. */
 final class SeqCalls {
   static final boolean SEQ_IS_IMMUTABLE;
 

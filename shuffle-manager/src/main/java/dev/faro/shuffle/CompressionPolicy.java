@@ -9,9 +9,9 @@ import java.util.function.BooleanSupplier;
 import org.apache.spark.storage.BlockManager;
 
 /**
- * Whether output will cross a network so slow that it is better kept compressed. LZ4 costs both
- * ends together about two seconds a GB and halves the bytes, so it pays below 2 Gbit/s for each
- * core. Any thread may call.
+ * Decides whether map output is compressed in memory, because it will cross a slow network. LZ4
+ * costs both ends together about two seconds per GB and halves the bytes, so it pays below 2 Gbit/s
+ * per core. Thread-safe.
  */
 final class CompressionPolicy implements BooleanSupplier {
   private static final long FAST_MEGABITS_PER_CORE = 2000;
@@ -19,10 +19,11 @@ final class CompressionPolicy implements BooleanSupplier {
   private final BlockManager blockManager;
   private final LogOnce log;
   private final boolean slowLink;
-  private final RateLimiter questions = new RateLimiter(Duration.ofSeconds(10), System::nanoTime);
-  private volatile boolean crossed;
+  private final RateLimiter driverQueries =
+      new RateLimiter(Duration.ofSeconds(10), System::nanoTime);
+  private volatile boolean multiHost;
 
-  /** A link that does not tell its speed, as in most clouds, counts as slow. */
+  /** A link that does not report its speed, as in most clouds, counts as slow. */
   CompressionPolicy(BlockManager blockManager, boolean usesRdma, LogOnce log) {
     this.blockManager = blockManager;
     this.log = log;
@@ -34,24 +35,24 @@ final class CompressionPolicy implements BooleanSupplier {
 
   @Override
   public boolean getAsBoolean() {
-    return slowLink && isCrossed();
+    return slowLink && isMultiHost();
   }
 
-  /** One map asks the driver now and then, and only while all executors share this host. */
-  private boolean isCrossed() {
-    if (!crossed && questions.tryAcquire()) {
-      ask();
+  /** Asks the driver at a limited rate, and stops asking once a second host has been seen. */
+  private boolean isMultiHost() {
+    if (!multiHost && driverQueries.tryAcquire()) {
+      queryDriver();
     }
-    return crossed;
+    return multiHost;
   }
 
-  private void ask() {
+  private void queryDriver() {
     try {
-      crossed = Cluster.spansHosts(blockManager);
+      multiHost = Cluster.spansHosts(blockManager);
     } catch (Exception noAnswer) { // Scala throws checked exceptions without declaring them.
       return;
     }
-    if (crossed) {
+    if (multiHost) {
       log.inform(
           CompressionPolicy.class,
           "compresses output in memory too, since it will cross a network without RDMA that has"

@@ -45,8 +45,8 @@ import org.apache.spark.storage.DiskBlockManager;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The parts of Faro on one executor, put together once, under the manager's lock. UCX closes before
- * the store, and the store before the pools.
+ * Faro's components on one executor, created once under the manager's lock. UCX closes before the
+ * store, and the store before the pools.
  */
 final class ExecutorEnv implements AutoCloseable {
   private static final int COPY_THREADS = 8;
@@ -67,7 +67,8 @@ final class ExecutorEnv implements AutoCloseable {
     DiskBlockManager disk = blockManager.diskBlockManager();
 
     List<Path> localDirs = Stream.of(disk.localDirs()).map(File::toPath).toList();
-    // Beside the block manager's directories, so the cluster manager removes what a kill leaves.
+    // Unpack native libraries beside the block manager's directories, so that the cluster manager
+    // removes them if the executor is killed.
     Hardware hardware = new Hardware(conf, log, localDirs.stream().map(Path::getParent).toList());
     CudaDriver gpu = hardware.openGpu();
     ucx = hardware.startUcx(SparkEnv.get().conf().get("spark.app.id", ""), self.host(), gpu);
@@ -88,7 +89,7 @@ final class ExecutorEnv implements AutoCloseable {
     int port = blockManager.blockManagerId().port();
     writerContext =
         new FaroWriter.Shared(
-            conf, store, ExecutorAddress.stamp(self, port, ucx == null ? null : ucx.address()));
+            conf, store, ExecutorAddress.addTo(self, port, ucx == null ? null : ucx.address()));
     NettyClient netty = new NettyClient(blockManager, encryption, connectThreads);
     Map<Route, BlockSource> sources = new EnumMap<>(Route.class);
     sources.put(Route.LOCAL, new LocalSource(store, pools.receive));
@@ -107,7 +108,7 @@ final class ExecutorEnv implements AutoCloseable {
             new ExecutorLiveness(id -> Cluster.isRegistered(blockManager, id), System::nanoTime),
             FetchClock.SYSTEM);
     deviceHeap = gpu == null ? null : new DeviceHeap(gpu, pools.forDeviceInput, store);
-    hardware.announce(gpu);
+    hardware.logStartup(gpu);
     monitor.startOnExecutor(hardware.ucxName(), pools.tiers, pools.receive, pools.staging);
   }
 

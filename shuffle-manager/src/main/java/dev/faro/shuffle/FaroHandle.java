@@ -42,7 +42,7 @@ final class FaroHandle<K, V, C> extends BaseShuffleHandle<K, V, C> {
             .formatted(handle.shuffleId(), type.getName()));
   }
 
-  /** Takes a handle for which {@link #isFaros} holds. */
+  /** Returns the dependency of a handle that is a {@link BaseShuffleHandle}. */
   @SuppressWarnings("unchecked")
   static <K, V, C> ShuffleDependency<K, V, C> dependencyOf(ShuffleHandle handle) {
     return ((BaseShuffleHandle<K, V, C>) handle).dependency();

@@ -54,7 +54,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
   private final SettingWarnings settingWarnings;
   private final FaroResolver resolver;
 
-  /** Made by the first task that shuffles, so the driver of a cluster never has one. */
+  /** Created by the first task that shuffles, so it stays null on a cluster's driver. */
   private volatile @Nullable ExecutorEnv env;
 
   private volatile boolean stopped;
@@ -96,7 +96,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
       noteFallback(reason.get());
       return super.registerShuffle(shuffleId, dependency);
     }
-    if (conf.migrationAsked() && !conf.migration()) {
+    if (conf.migrationRequested() && !conf.migration()) {
       log.warn(
           "migration",
           "migrates no output under spark.shuffle.useOldFetchProtocol, so the maps of a"
@@ -107,7 +107,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
   }
 
   private void warn(List<String> warnings) {
-    warnings.forEach(words -> log.warn(words, words));
+    warnings.forEach(message -> log.warn(message, message));
   }
 
   private void noteFallback(Reason reason) {
@@ -123,7 +123,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
             .formatted(reason.cause(), reason.cure()));
   }
 
-  /** {@link FallbackPolicy#currentCause} calls this by name. */
+  /** {@link FallbackPolicy#currentCause} calls this by reflection. */
   Optional<String> fallbackCause() {
     return fallback.decide().map(Reason::cause);
   }

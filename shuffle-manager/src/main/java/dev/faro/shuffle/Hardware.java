@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Starts the GPU and UCX. Where one will not start, it warns, or under {@code required} throws. */
+/** Starts the GPU and UCX. A failure is a warning, or an error under {@code required=true}. */
 final class Hardware {
   private final FaroConf conf;
   private final LogOnce log;
@@ -105,33 +105,33 @@ final class Hardware {
     }
   }
 
-  /** A container may see a card that it cannot open. */
+  /** Whether UCX can use RDMA. A container may see an RDMA card that it cannot open. */
   boolean usesRdma() {
     return usesRdma;
   }
 
-  /** Such as "the bundled UCX 1.22.0", or "no UCX". */
+  /** Describes the UCX in use, such as "the bundled UCX 1.22.0" or "no UCX". */
   String ucxName() {
     return ucxName;
   }
 
-  /** Logs the one line of an executor's start. */
-  void announce(@Nullable CudaDriver gpu) {
+  /** Logs the executor's startup line: its UCX library and its memory limits. */
+  void logStartup(@Nullable CudaDriver gpu) {
     MemoryLimits limits = conf.memory();
-    String words =
+    String message =
         "uses %s, and keeps up to %d MiB of output in host memory"
             .formatted(ucxName, limits.hostBytes() >> 20);
     if (gpu != null) {
       long bytes = limits.deviceBytes() + limits.managedBytes();
-      words += " and %d MiB on %s".formatted(bytes >> 20, gpu.describe());
+      message += " and %d MiB on %s".formatted(bytes >> 20, gpu.describe());
     }
-    if (limits.squeezed()) {
-      words +=
+    if (limits.limitedByOverhead()) {
+      message +=
           ", as the container's overhead allows; to keep more off the disk, raise"
               + " spark.executor.memoryOverhead and "
               + Setting.HOST_SIZE.key();
     }
-    log.inform("start", words);
+    log.inform("start", message);
   }
 
   private void fallBack(Counter counter, String causeAndCure, String instead, Throwable cause) {

@@ -26,7 +26,7 @@ final class Pools implements AutoCloseable {
   private static final long MAX_DEVICE_SLAB_BYTES = 1 << 30;
   private static final long BUFFER_SLAB_BYTES = 16 << 20;
 
-  /** For map output, in order of preference. */
+  /** The pools that hold map output, in order of preference. */
   final List<Pool> tiers = new ArrayList<>();
 
   final Pool receive;
@@ -35,7 +35,7 @@ final class Pools implements AutoCloseable {
   /** Device memory for gets from a peer's GPU. */
   final @Nullable Pool landing;
 
-  /** Where device blocks arrive, in order of preference. */
+  /** The pools that receive device blocks, in order of preference. */
   final List<Pool> forDeviceInput = new ArrayList<>();
 
   private final List<Pool> all = new ArrayList<>();
@@ -68,7 +68,7 @@ final class Pools implements AutoCloseable {
   }
 
   private void addHostTier(MemoryBackend host, MemoryLimits limits) {
-    long asked = limits.askedHostBytes().orElse(0L);
+    long asked = limits.requestedHostBytes().orElse(0L);
     if (asked > limits.hostBytes()) {
       log.warn(
           "host size and overhead",
@@ -78,8 +78,8 @@ final class Pools implements AutoCloseable {
                   + " executor's resource profile.")
               .formatted(limits.hostBytes() >> 20, asked >> 20));
     }
-    // A container's memory is set aside for it, whatever else runs on its host.
-    boolean sharesHost = limits.askedHostBytes().isEmpty() && !limits.squeezed();
+    // A container's memory is reserved, so only a default pool outside one watches the host.
+    boolean sharesHost = limits.requestedHostBytes().isEmpty() && !limits.limitedByOverhead();
     addTier(
         sharesHost ? new SpareHostMemory(host, Path.of("/proc/meminfo")) : host,
         limits.hostBytes(),
@@ -119,14 +119,14 @@ final class Pools implements AutoCloseable {
   }
 
   private void register(Slab slab) throws MemoryException {
-    // UCX has said at its start why it takes no GPU memory.
+    // If UCX cannot register GPU memory, the reason was already logged at startup.
     if (ucx != null && (slab.kind() == MemoryKind.HOST || ucx.supportsGpu())) {
       ucx.register(slab);
       Counter.REGISTRATIONS.add(1);
     }
   }
 
-  /** A reader cannot do without its buffers, and UCX can register them for each get. */
+  /** Only warns on failure: readers need these buffers, and UCX can register them per get. */
   private void tryToRegister(Slab slab) {
     try {
       register(slab);

@@ -16,7 +16,7 @@ import scala.collection.Iterator;
 
 /** Chooses the format of a shuffle from its dependency. */
 final class ShuffleFormats {
-  /** Enough to make the fixed cost of one assembly small. */
+  /** The most input for one assembly; large enough to make its fixed cost small. */
   private static final long MAX_ASSEMBLY_BYTES = 256 << 20;
 
   private final FaroConf conf;
@@ -27,7 +27,7 @@ final class ShuffleFormats {
     this.serializers = serializers;
   }
 
-  /** Throws for a shuffle of device blocks that would hold blocks back, or spill them. */
+  /** Rejects device-block shuffles that aggregate or sort, which would buffer or spill blocks. */
   static void check(ShuffleDependency<?, ?, ?> dependency) {
     if (hasDeviceBlocks(dependency)
         && (dependency.aggregator().isDefined() || dependency.keyOrdering().isDefined())) {
@@ -43,7 +43,7 @@ final class ShuffleFormats {
     return serializer.equals(DeviceBlockSerializer.class.getName());
   }
 
-  /** Under the old fetch protocol, Spark's transport could not ask for device bytes. */
+  /** False under the old fetch protocol, whose block ids cannot address device bytes. */
   boolean usesDeviceFormat(ShuffleDependency<?, ?, ?> dependency) {
     return hasDeviceBlocks(dependency) && !conf.oldFetchProtocol();
   }

@@ -19,7 +19,7 @@ record SpareHostMemory(MemoryBackend host, Path meminfo) implements MemoryBacken
   private static final Pattern FIGURES =
       Pattern.compile("(?s)MemTotal: +(\\d+) kB.*MemAvailable: +(\\d+) kB");
 
-  /** One part in so many of the host's memory is left to others. */
+  /** Allocations are refused when less than 1/16 of the host's memory would be left. */
   private static final int RESERVE_DIVISOR = 16;
 
   @Override

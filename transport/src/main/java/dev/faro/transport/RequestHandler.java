@@ -18,7 +18,7 @@ public interface RequestHandler {
   /** Sends the response to one request. */
   interface Responder {
     /** Returns the client's id, which is the same for all requests of one peer. */
-    long asker();
+    long peerId();
 
     /** Returns whether the client can get from this slab at full speed. If not, stage the bytes. */
     boolean reaches(Slab slab);
@@ -29,7 +29,7 @@ public interface RequestHandler {
      * @param release runs once, when the client has the bytes, disconnects or lets its lease
      *     expire; it never runs if the worker has stopped
      */
-    void offer(byte[] reply, List<Range> ranges, Runnable release);
+    void respond(byte[] reply, List<Range> ranges, Runnable release);
 
     void refuse(String reason);
   }

@@ -105,7 +105,7 @@ final class TransferServer {
     }
 
     @Override
-    public long asker() {
+    public long peerId() {
       return peer.address.id();
     }
 
@@ -115,7 +115,7 @@ final class TransferServer {
     }
 
     @Override
-    public void offer(byte[] reply, List<RequestHandler.Range> ranges, Runnable release) {
+    public void respond(byte[] reply, List<RequestHandler.Range> ranges, Runnable release) {
       worker.execute(
           () -> {
             if (nic == null

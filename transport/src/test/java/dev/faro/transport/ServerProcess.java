@@ -85,14 +85,14 @@ final class ServerProcess implements AutoCloseable {
             switch (new String(request, UTF_8)) {
               case "swap" -> {
                 leases.incrementAndGet();
-                responder.offer(request, halves, leases::decrementAndGet);
+                responder.respond(request, halves, leases::decrementAndGet);
               }
-              case "leases" -> responder.offer(new byte[leases.get()], List.of(), () -> {});
+              case "leases" -> responder.respond(new byte[leases.get()], List.of(), () -> {});
               case "tiny" -> {
                 // Overwrites the bytes as soon as they are released, as their next user would.
                 Extent tiny = pool.tryAllocate(100);
                 RawMemory.copy(content(), 0, tiny.address(), 100);
-                responder.offer(
+                responder.respond(
                     request,
                     List.of(new RequestHandler.Range(tiny, 0, 100)),
                     () -> {
@@ -101,7 +101,7 @@ final class ServerProcess implements AutoCloseable {
                     });
               }
               case "problems" ->
-                  responder.offer(
+                  responder.respond(
                       (transport.problems() + " " + transport.nicBytes()).getBytes(UTF_8),
                       List.of(),
                       () -> {});

@@ -14,8 +14,9 @@ import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 
 /**
- * Holds reducers in mid-fetch until the driver has struck, through files in one folder. Orders to
- * damage stored output travel the same way, since only an executor can carry them out.
+ * Holds reducers in mid-fetch until the driver has injected its faults, through files in one
+ * folder. Commands to corrupt stored output travel the same way, since only an executor can carry
+ * them out.
  */
 record Gate(File folder) implements Serializable {
   /** In a task. */

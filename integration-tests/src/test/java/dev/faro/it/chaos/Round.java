@@ -83,7 +83,7 @@ record Round(RandomJob job, long seed, List<Fault> menu, boolean guardOff)
     }
     List<Long> pids = List.copyOf(gate.waiting().values());
     gate.open();
-    // These two strike while the readers are moving again.
+    // These two faults are injected while the readers are moving again.
     Thread.sleep(random.nextInt(20));
     if (struck.contains(Fault.KILL)
         && !Shell.signal("KILL", pids.get(random.nextInt(2) % pids.size()))) {

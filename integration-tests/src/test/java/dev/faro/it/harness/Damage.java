@@ -52,7 +52,7 @@ public final class Damage {
       ByteBuffer bytes = RawMemory.view(frame, slice.length());
       bytes.put(at, (byte) (bytes.get(at) ^ 1 << random.nextInt(8)));
       if (fixChecksum) {
-        Frame.seal(frame, Frame.codec(frame), Frame.storedBytes(frame), Frame.rawBytes(frame));
+        Frame.finish(frame, Frame.codec(frame), Frame.storedBytes(frame), Frame.rawBytes(frame));
       }
       return true;
     }

@@ -74,11 +74,11 @@ public final class Elastic {
     return new Run<>(run.value(), run.tasks(), new Counters(Map.copyOf(counters)));
   }
 
-  public static void retireAnOwner(Driver driver, int executorsLeft) throws Exception {
-    String retired = owners(driver).iterator().next();
+  public static void retireAMapExecutor(Driver driver, int executorsLeft) throws Exception {
+    String retired = mapExecutors(driver).iterator().next();
     retire(driver, true, retired);
     driver.expectExecutors(executorsLeft);
-    assertThat(owners(driver)).doesNotContain(retired);
+    assertThat(mapExecutors(driver)).doesNotContain(retired);
   }
 
   public static void retire(Driver driver, boolean forGood, String... ids) {
@@ -102,7 +102,7 @@ public final class Elastic {
   }
 
   /** Returns the ids of the executors that hold map output, those of the newest shuffle first. */
-  public static Set<String> owners(Driver driver) {
+  public static Set<String> mapExecutors(Driver driver) {
     return driver.shuffleIds().stream()
         .sorted(Comparator.reverseOrder())
         .flatMap(

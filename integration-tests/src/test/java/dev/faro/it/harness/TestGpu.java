@@ -28,7 +28,7 @@ public final class TestGpu implements CudaDriver {
   public static final Set<Long> AWAITED = ConcurrentHashMap.newKeySet();
 
   private static final HostMemory HOST = new HostMemory();
-  private static final long FAKE_CARD_BYTES = 16L << 30;
+  private static final long FAKE_GPU_BYTES = 16L << 30;
   private static final byte POISON = (byte) 0xA5;
 
   /** The real GPU, or null on a machine that has none. */
@@ -43,7 +43,7 @@ public final class TestGpu implements CudaDriver {
   }
 
   /**
-   * The fake's allocations. Copies of this class in other class loaders share them, as on a card.
+   * The fake's allocations. Copies of this class in other class loaders share them, as on a GPU.
    */
   public static final class Allocations {
     public static final ConcurrentSkipListMap<Long, Long> LENGTHS = new ConcurrentSkipListMap<>();
@@ -101,7 +101,7 @@ public final class TestGpu implements CudaDriver {
   @Override
   public long freeBytes() throws MemoryException {
     return real == null
-        ? FAKE_CARD_BYTES - fake.values().stream().mapToLong(Long::longValue).sum()
+        ? FAKE_GPU_BYTES - fake.values().stream().mapToLong(Long::longValue).sum()
         : real.freeBytes();
   }
 
@@ -158,30 +158,30 @@ public final class TestGpu implements CudaDriver {
 
   @Override
   public void pin(long address, long bytes) throws MemoryException {
-    onRealCard(() -> real.pin(address, bytes));
+    onRealGpu(() -> real.pin(address, bytes));
   }
 
   @Override
   public void unpin(long address) throws MemoryException {
-    onRealCard(() -> real.unpin(address));
+    onRealGpu(() -> real.unpin(address));
   }
 
   @Override
   public void awaitCopies() throws MemoryException {
     queuedCopies.get().forEach(Runnable::run);
     queuedCopies.get().clear();
-    onRealCard(() -> real.awaitCopies());
+    onRealGpu(() -> real.awaitCopies());
   }
 
   @Override
   public void awaitStream(long stream) throws MemoryException {
     AWAITED.add(stream);
-    onRealCard(() -> real.awaitStream(stream));
+    onRealGpu(() -> real.awaitStream(stream));
   }
 
   @Override
   public void awaitAll() throws MemoryException {
-    onRealCard(() -> real.awaitAll());
+    onRealGpu(() -> real.awaitAll());
   }
 
   @Override
@@ -193,7 +193,7 @@ public final class TestGpu implements CudaDriver {
     }
   }
 
-  private void onRealCard(MemoryBackend.Call call) throws MemoryException {
+  private void onRealGpu(MemoryBackend.Call call) throws MemoryException {
     if (real != null) {
       call.run();
     }

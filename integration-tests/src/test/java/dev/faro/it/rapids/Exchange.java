@@ -38,7 +38,7 @@ record Exchange(boolean kudo, List<String> classPath) implements Serializable {
   private static final int MAPS = 4;
   private static final int REDUCERS = 5;
 
-  /** The rows that each input batch has for a reducer. The largest spans several pieces. */
+  /** The rows that each input batch has for a reducer. The largest spans several frames. */
   private static final List<Integer> ROWS = List.of(1, 40_000, 7, 300);
 
   /** This input batch has no columns, as under {@code count(*)}, and still carries its rows. */

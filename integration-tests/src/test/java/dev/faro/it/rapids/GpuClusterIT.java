@@ -106,7 +106,7 @@ class GpuClusterIT {
               .call(
                   driver -> {
                     Dataset<Row> rows = shuffledOnce(driver);
-                    Elastic.retireAnOwner(driver, 1);
+                    Elastic.retireAMapExecutor(driver, 1);
                     return driver.measure(same -> Digest.of(rows));
                   });
 
@@ -175,7 +175,7 @@ class GpuClusterIT {
             .collect());
   }
 
-  /** RAPIDS takes all that it may of the GPU here, so nothing else can use the card meanwhile. */
+  /** RAPIDS takes all that it may of the GPU here, so nothing else can use it meanwhile. */
   @Test
   void theReadyMadeSettingsLeaveFaroItsShareOfTheGpu() throws IOException {
     OnGpu.assumeGpu();

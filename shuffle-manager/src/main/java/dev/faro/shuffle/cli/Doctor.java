@@ -132,7 +132,7 @@ final class Doctor {
     return cudaMismatch.isEmpty();
   }
 
-  /** Returns whether any card is up. */
+  /** Checks the RDMA cards, and returns whether any is up. */
   private boolean checkCards(@Nullable CudaDriver gpu, @Nullable Ucx ucx) {
     List<RdmaCard> all = topology.allCards();
     if (all.isEmpty()) {

@@ -9,7 +9,7 @@ import java.util.Map;
 final class Json {
   private Json() {}
 
-  /** Takes maps, lists, whole numbers and booleans, and anything else as a string. */
+  /** Encodes maps, lists, integers and booleans as such, and anything else as a string. */
   static String of(Object value) {
     if (value instanceof Map<?, ?> map) {
       return map.entrySet().stream()

@@ -35,15 +35,15 @@ final class Perf {
   private final PeerAddress server;
   private final long laneBytes;
 
-  /** Gets write to these two regions. */
+  /** The host and device regions that gets write to. */
   private final Extent host;
 
   private final @Nullable Extent device;
 
-  /** The bytes must end up in this region, which may be one of the two above. */
+  /** The final destination of the bytes, which may be {@link #host} or {@link #device}. */
   private final Extent target;
 
-  /** The plain copy reads this region. */
+  /** The source of the local copy that gets are compared with. */
   private final @Nullable Extent copySource;
 
   private PerfResult.@Nullable Route route;

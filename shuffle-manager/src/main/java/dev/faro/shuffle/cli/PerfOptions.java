@@ -98,7 +98,7 @@ record PerfOptions(
     return (int) bytes;
   }
 
-  /** A GPU get ends before the next request is answered, so a GPU lane holds several gets. */
+  /** A GPU get is faster than a request's round trip, so a GPU lane holds several gets. */
   long laneBytes() {
     return Pool.align(Math.max(4 << 20, Collections.max(sizes)))
         * (from == MemoryKind.DEVICE ? 4 : 1);

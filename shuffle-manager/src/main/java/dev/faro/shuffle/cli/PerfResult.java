@@ -21,7 +21,7 @@ record PerfResult(
   record Route(boolean staged, Link link, boolean copied) implements Serializable {
     @Override
     public String toString() {
-      return (staged ? "staged, then " : "") + link.words() + (copied ? ", then a copy" : "");
+      return (staged ? "staged, then " : "") + link.description() + (copied ? ", then a copy" : "");
     }
   }
 }

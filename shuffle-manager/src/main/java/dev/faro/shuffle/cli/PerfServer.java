@@ -62,7 +62,7 @@ final class PerfServer implements RequestHandler {
         || (long) size * count > source.length() - offset) {
       responder.refuse("it was started with other --sizes or another --from");
     } else if (responder.reaches(source.slab())) {
-      responder.offer(new byte[] {0}, ranges(source, offset, size, count), () -> {});
+      responder.respond(new byte[] {0}, ranges(source, offset, size, count), () -> {});
     } else {
       copiers.execute(() -> stage(offset, size, count, responder));
     }
@@ -72,7 +72,7 @@ final class PerfServer implements RequestHandler {
     try {
       context.startCopy(source, staging(), offset, (long) size * count);
       context.awaitCopies();
-      responder.offer(new byte[] {1}, ranges(staging(), offset, size, count), () -> {});
+      responder.respond(new byte[] {1}, ranges(staging(), offset, size, count), () -> {});
     } catch (MemoryException e) {
       responder.refuse(e.toString());
     }

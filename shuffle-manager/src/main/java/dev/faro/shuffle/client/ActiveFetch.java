@@ -41,7 +41,7 @@ final class ActiveFetch {
     }
   }
 
-  /** What it counts against the reader's budget. A direct fetch uses memory that the task has. */
+  /** Returns its share of the reader's budget; zero if it writes to the task's own memory. */
   int budgetBytes() {
     return request.direct() ? 0 : request.maxBytes();
   }
@@ -50,27 +50,27 @@ final class ActiveFetch {
     return fetch.arrival();
   }
 
-  /** Fails it if it is overdue. UCX keeps its own time, since only it can end a get. */
+  /** Fails an overdue fetch. UCX times out its own, since only it can end a get. */
   void expire(long nowNanos) {
     if (attempt.route() != Route.UCX && nowNanos - startNanos > attempt.timeout().toNanos()) {
       abandon("it did not answer in " + attempt.timeout().toMillis() + " ms");
     }
   }
 
-  /** Stops waiting for it. A direct fetch is waited out, or a late get could overwrite a retry. */
+  /** Fails the fetch, unless it is direct: a late get could then overwrite the retry's bytes. */
   void abandon(String reason) {
     if (!request.direct()) {
       arrival().completeExceptionally(new IOException(reason));
     }
   }
 
-  /** Call this once, after it has arrived or failed. */
+  /** Returns the result or throws the failure. Call this once, after the fetch has ended. */
   FetchResult result() throws IOException {
     Fetch.join(arrival());
     return fetch.result();
   }
 
-  /** Frees the buffer once nothing writes to it. The result completes then. */
+  /** Returns a future that completes when nothing writes to the buffer and it has been freed. */
   CompletableFuture<?> close() {
     return fetch.close().whenComplete((result, error) -> freeBuffer());
   }

@@ -4,7 +4,7 @@ import dev.faro.memory.Target;
 import dev.faro.shuffle.protocol.FetchRequest;
 import java.util.List;
 
-/** Fetches map output over one {@link Route}. Any thread may call. */
+/** Fetches map output over one {@link Route}. Thread-safe. */
 public interface BlockSource {
   /**
    * Starts a fetch, without blocking.

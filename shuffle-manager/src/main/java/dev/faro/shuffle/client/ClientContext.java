@@ -16,10 +16,10 @@ public record ClientContext(
     UcxPeers peers,
     ExecutorLiveness liveness,
     FetchClock clock) {
-  /** Holds any segment, so that every fetch makes progress. */
+  /** Large enough for any segment, so that every fetch makes progress. */
   static final int MIN_FETCH_BYTES = 512 << 10;
 
-  /** One is being read while the others are in flight. */
+  /** A reader consumes one fetch while the others are in flight. */
   static final int FETCHES_PER_READER = 4;
 
   /** Returns the usual size of a receive buffer. */

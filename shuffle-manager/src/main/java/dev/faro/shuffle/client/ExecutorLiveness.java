@@ -11,27 +11,27 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which executors the driver says have left. It is advice, so a driver that does not answer changes
- * nothing. Any thread may call.
+ * Caches the driver's answers on whether executors are still registered. They are only hints, so a
+ * failed query keeps the previous answer. Thread-safe.
  */
 public final class ExecutorLiveness {
-  private static final long PRESENT_NANOS = SECONDS.toNanos(2);
+  private static final long PRESENT_TTL_NANOS = SECONDS.toNanos(2);
 
   /** A live executor that the driver has dropped registers again with its next heartbeat. */
-  private static final long ABSENT_NANOS = SECONDS.toNanos(30);
+  private static final long ABSENT_TTL_NANOS = SECONDS.toNanos(30);
 
-  /** On a congested network, every reader of every executor finds some owner silent. */
-  private static final Duration BETWEEN_GUESSES = Duration.ofMillis(500);
+  /** Limits queries, since on a congested network every reader finds some peer silent. */
+  private static final Duration QUERY_INTERVAL = Duration.ofMillis(500);
 
-  /** A stalled reader asks ten times a second, so after this long no reader is waiting any more. */
-  private static final long FORGOTTEN_NANOS = SECONDS.toNanos(10);
+  /** Stalled readers poll every 100 ms, so an entry this old has no reader waiting on it. */
+  private static final long SILENT_EXPIRY_NANOS = SECONDS.toNanos(10);
 
   private final Predicate<String> isRegistered;
   private final LongSupplier nanoClock;
   private final Map<String, Answer> answers = new ConcurrentHashMap<>();
-  private final RateLimiter guesses;
+  private final RateLimiter queryLimiter;
 
-  /** When each silent executor was last reported, in the order in which they are due a question. */
+  /** When each silent executor was last reported, in the order in which to check them. */
   private final Map<String, Long> lastSilentNanos = new LinkedHashMap<>();
 
   private enum State {
@@ -46,30 +46,30 @@ public final class ExecutorLiveness {
   public ExecutorLiveness(Predicate<String> isRegistered, LongSupplier nanoClock) {
     this.isRegistered = isRegistered;
     this.nanoClock = nanoClock;
-    this.guesses = new RateLimiter(BETWEEN_GUESSES, nanoClock);
+    this.queryLimiter = new RateLimiter(QUERY_INTERVAL, nanoClock);
   }
 
-  /** Asks the driver only to confirm a departure, once. */
+  /** Whether the executor is known to be lost. Queries the driver only to confirm a loss. */
   boolean isKnownLost(String id) {
     Answer last = answers.get(id);
     return last != null && last.state != State.PRESENT && isLost(id);
   }
 
-  /** For an executor that has failed a fetch. */
+  /** Whether an executor that failed a fetch is lost. Queries the driver unless cached. */
   boolean isLost(String id) {
     Answer last = answers.get(id);
-    if (last != null && holds(last)) {
+    if (last != null && isFresh(last)) {
       return last.state != State.PRESENT;
     }
     State before = last == null ? State.PRESENT : last.state;
-    // Meanwhile other threads take the last answer.
-    keep(id, before);
+    // Renew the previous answer, so that other threads do not query the driver meanwhile.
+    cache(id, before);
     try {
       State now =
           isRegistered.test(id)
               ? State.PRESENT
               : before == State.ABSENT ? State.GONE_FOR_GOOD : State.ABSENT;
-      keep(id, now);
+      cache(id, now);
       return now != State.PRESENT;
     } catch (Exception noAnswer) { // Scala throws checked exceptions without declaring them.
       return before != State.PRESENT;
@@ -77,12 +77,12 @@ public final class ExecutorLiveness {
   }
 
   /**
-   * For an executor that is only slow to answer. Such executors queue for their questions, so that
-   * each gets one, and a call may ask the driver about another than its own.
+   * Like {@link #isLost}, for an executor that is only slow to answer. Such executors are checked
+   * in turn at a limited rate, so a call may query the driver about a different one.
    */
   boolean isLostRateLimited(String id) {
     Answer last = answers.get(id);
-    if (last != null && holds(last)) {
+    if (last != null && isFresh(last)) {
       return last.state != State.PRESENT;
     }
     String due = enqueueAndTakeDue(id);
@@ -92,25 +92,25 @@ public final class ExecutorLiveness {
     return isKnownLost(id);
   }
 
-  /** Returns the executor that has waited longest, or null if it is too soon for a question. */
+  /** Returns the executor that has waited longest, or null if it is too soon for a query. */
   private synchronized @Nullable String enqueueAndTakeDue(String id) {
     long now = nanoClock.getAsLong();
     lastSilentNanos.put(id, now);
-    if (!guesses.tryAcquire()) {
+    if (!queryLimiter.tryAcquire()) {
       return null;
     }
-    lastSilentNanos.values().removeIf(silent -> now - silent > FORGOTTEN_NANOS);
+    lastSilentNanos.values().removeIf(silent -> now - silent > SILENT_EXPIRY_NANOS);
     String due = lastSilentNanos.keySet().iterator().next();
     lastSilentNanos.remove(due);
     return due;
   }
 
-  private boolean holds(Answer answer) {
+  private boolean isFresh(Answer answer) {
     return answer.state == State.GONE_FOR_GOOD || nanoClock.getAsLong() - answer.untilNanos < 0;
   }
 
-  private void keep(String id, State state) {
-    long nanos = state == State.PRESENT ? PRESENT_NANOS : ABSENT_NANOS;
+  private void cache(String id, State state) {
+    long nanos = state == State.PRESENT ? PRESENT_TTL_NANOS : ABSENT_TTL_NANOS;
     answers.put(id, new Answer(state, nanoClock.getAsLong() + nanos));
   }
 }

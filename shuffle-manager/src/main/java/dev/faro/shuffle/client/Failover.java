@@ -32,7 +32,7 @@ final class Failover {
   private final Set<RemoteExecutor> storeFailed = new HashSet<>();
   private final Set<RemoteExecutor> sentCorruptBytes = new HashSet<>();
 
-  /** Nothing migrates from an executor that has left, so one look-up for each is enough. */
+  /** Lost executors whose maps were looked up. Once is enough, as nothing migrates later. */
   private final Set<BlockManagerId> lookedUp = new HashSet<>();
 
   private Map<Long, BlockManagerId> latestLocations = Map.of();
@@ -40,10 +40,10 @@ final class Failover {
 
   /** Where Spark says that the reader's maps are. */
   interface Tracker {
-    /** By map id, from this executor's cache if it has one. */
+    /** Returns the locations by map id, from this executor's cache if it has them. */
     Map<Long, BlockManagerId> locations();
 
-    /** Drops that cache, since the driver does not tell executors when it has moved a map. */
+    /** Drops the cached locations, since the driver does not announce that a map has moved. */
     void forget();
   }
 
@@ -111,8 +111,8 @@ final class Failover {
     return cause.getCause() instanceof OutOfMemoryError;
   }
 
-  /** For an attempt that has stalled. A host that is gone sends no refusal. */
-  boolean isNotWorthWaitingFor(Attempt stalled) {
+  /** Whether a stalled attempt's executor is lost and its maps can be read elsewhere. */
+  boolean shouldAbandon(Attempt stalled) {
     return isServedElsewhere(stalled, true);
   }
 
@@ -147,7 +147,7 @@ final class Failover {
     return conf.shuffleService() && attempt.route() != Route.FILES;
   }
 
-  /** Tries the cache first, since another task may have asked the driver already. */
+  /** Refreshes the locations, from the cache first, which another task may have updated. */
   private void lookUp(Attempt attempt, long mapId) {
     if (!hasMoved(attempt, mapId)) {
       latestLocations = tracker.locations();

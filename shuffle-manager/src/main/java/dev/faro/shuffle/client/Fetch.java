@@ -9,7 +9,7 @@ public interface Fetch {
   /** Completes when the fetch ends. The scheduler fails it when it gives up waiting. */
   CompletableFuture<?> arrival();
 
-  /** Returns what came, unverified. Call this once, after a successful arrival. */
+  /** Returns the unverified result. Call this once, after a successful arrival. */
   FetchResult result() throws IOException;
 
   /**

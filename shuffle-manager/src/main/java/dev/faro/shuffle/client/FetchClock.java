@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.util.concurrent.Semaphore;
 
-/** The time by which readers wait and give up. Tests supply their own. */
+/** The clock for readers' waits and timeouts. Tests supply their own. */
 public interface FetchClock {
   FetchClock SYSTEM = new FetchClock() {};
 

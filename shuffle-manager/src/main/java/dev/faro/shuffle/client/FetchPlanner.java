@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Chooses the ranges and the receive buffer of an executor's next fetch, and starts it. */
 public final class FetchPlanner {
-  /** A reader has at most one buffer past the pool's cap. Spark's transport needs this much. */
+  /** The size of the one buffer a reader may take past the pool's cap; Netty needs this much. */
   public static final int MAX_PAST_CAP_BYTES = NettyRequest.PARTIAL_BLOCK_BYTES;
 
   private final ReadTask task;
@@ -169,7 +169,7 @@ public final class FetchPlanner {
     return new FetchRequest(task.shuffleId, (int) maxBytes, requested, direct);
   }
 
-  /** Sizes are powers of two, which keeps the pool from fragmenting. */
+  /** Allocates a receive buffer, rounded up to a power of two to limit fragmentation. */
   private @Nullable Extent allocate(long bytes, Need need) throws MemoryException {
     long size = Long.highestOneBit(2 * Math.max(ClientContext.MIN_FETCH_BYTES, bytes) - 1);
     Pool pool = client.receivePool();
@@ -180,7 +180,7 @@ public final class FetchPlanner {
     };
   }
 
-  /** How far read-ahead may fill the pool: all of it but one fetch of each reader's share. */
+  /** Returns how full read-ahead may make the pool, leaving room for one fetch per reader. */
   private long readAheadBytes() {
     long fetchesPerShare =
         Math.max(ClientContext.FETCHES_PER_READER, task.budgetBytes() / client.fetchBytes());

@@ -28,9 +28,9 @@ import org.jspecify.annotations.Nullable;
  * <ul>
  *   <li>A fetch is delivered only after {@link FetchVerifier} has passed it. If it fails, the same
  *       ranges are requested again for as long as {@link Failover} finds a route.
- *   <li>Frames that are read in place are verified again afterwards. They lie in the store, and a
+ *   <li>Frames that are read in place are verified again afterwards. They stay in the store, and a
  *       reader may pause on them for any time.
- *   <li>After a fetch that ends within a block comes the one that continues that block.
+ *   <li>A fetch that ends within a block is followed by the one that continues that block.
  *   <li>It never waits for memory. Read-ahead stops when there is none, and the buffer that the
  *       reader needs next is allocated regardless, once the last has been freed.
  *   <li>A call that throws may have lost ranges, so every later call repeats its failure.
@@ -42,7 +42,7 @@ import org.jspecify.annotations.Nullable;
 public final class FetchScheduler implements AutoCloseable {
   private static final String CHANGED = "a block changed in memory while it was being read";
 
-  /** A reader that was suspended may soon be again, so it starts with small fetches, one by one. */
+  /** A resumed reader may soon be suspended again, so it starts with small, serial fetches. */
   private static final int SMALL_FETCHES_AFTER_SUSPENSION = 4;
 
   private final ReadTask task;
@@ -50,7 +50,7 @@ public final class FetchScheduler implements AutoCloseable {
   private final @Nullable CudaDriver gpu;
   private final Semaphore arrivals = new Semaphore(0);
 
-  /** The queues that are not empty. Those of other executors take turns. */
+  /** The non-empty queues. Remote ones are served round-robin. */
   private final Set<RangeQueue> remoteQueues = new LinkedHashSet<>();
 
   private final Set<RangeQueue> localQueues = new LinkedHashSet<>();
@@ -78,7 +78,7 @@ public final class FetchScheduler implements AutoCloseable {
   /**
    * Lists the task's blocks, and fetches nothing yet.
    *
-   * @param maxBlockEstimate limits listed sizes, for blocks whose sizes count more than frames
+   * @param maxBlockEstimate caps the driver's block sizes, which may include device bytes
    */
   public static FetchScheduler ofFrames(ReadTask task, long maxBlockEstimate) {
     boolean mergesBlocks = !task.client.conf().oldFetchProtocol();
@@ -88,7 +88,7 @@ public final class FetchScheduler implements AutoCloseable {
     return new FetchScheduler(task, queues, null);
   }
 
-  /** For device bytes whose maps are all on one executor. It fetches nothing yet. */
+  /** Creates a scheduler for device bytes that are all on one executor. It fetches nothing yet. */
   public static FetchScheduler ofBytes(MapOrigins origins, List<ByteRead> reads, CudaDriver gpu) {
     RangeQueue queue = new RangeQueue(origins.of(reads.get(0).range.mapId()).executor());
     for (ByteRead read : reads) {
@@ -110,7 +110,7 @@ public final class FetchScheduler implements AutoCloseable {
     return task;
   }
 
-  /** Returns where its maps are. Call this before it has fetched anything. */
+  /** Returns the executor of each map. Call this before the first fetch. */
   public MapOrigins origins() {
     MapOrigins origins = new MapOrigins(task);
     localQueues.forEach(origins::add);
@@ -261,9 +261,9 @@ public final class FetchScheduler implements AutoCloseable {
         return fetch;
       }
       task.awaitBriefly(arrivals);
-      ahead.forEach(task::giveUpIfHopeless);
+      ahead.forEach(task::failIfOverdueOrLost);
       if (upNext != null) {
-        task.giveUpIfHopeless(upNext);
+        task.failIfOverdueOrLost(upNext);
       }
     }
   }
@@ -301,15 +301,13 @@ public final class FetchScheduler implements AutoCloseable {
     enqueue(queue);
   }
 
-  /**
-   * Whether it is reading this executor's own blocks, which the store cannot spill or free then.
-   */
+  /** Whether it is reading local blocks in place, which the store then cannot spill or free. */
   public boolean holdsLease() {
     return current != null && current.attempt.route() == Route.LOCAL;
   }
 
   /**
-   * Closes all fetches of frames, so that {@link #next} makes them again. If delivered frames have
+   * Closes all fetches of frames, so that {@link #next} repeats them. If delivered frames have
    * changed, it does nothing and returns false, so that the next call reports them.
    *
    * @param resumeAt the address of the frame that {@link #next} is to start with, or zero if the
@@ -339,7 +337,7 @@ public final class FetchScheduler implements AutoCloseable {
     return true;
   }
 
-  /** Only the reader writes to its receive buffers, so there the headers are enough. */
+  /** Rechecks delivered frames. Headers suffice in receive buffers, which nothing else writes. */
   private boolean isStillIntact() {
     return new FrameIterator(delivered).allPass(holdsLease());
   }
@@ -360,7 +358,7 @@ public final class FetchScheduler implements AutoCloseable {
     }
   }
 
-  /** Returns the ends of the direct fetches that are still running. */
+  /** Closes all fetches, and returns a future for each direct fetch that is still running. */
   private List<CompletableFuture<?>> closeFetches() {
     closeCurrent();
     if (upNext != null) {
@@ -387,7 +385,7 @@ public final class FetchScheduler implements AutoCloseable {
     if (running.isEmpty()) {
       action.run();
     } else {
-      // UCX's thread ends the gets, and must not block in the action.
+      // Gets complete on UCX's thread, which must not block, so run the action on another.
       var unused =
           CompletableFuture.allOf(running.toArray(CompletableFuture<?>[]::new))
               .whenCompleteAsync((result, error) -> action.run());

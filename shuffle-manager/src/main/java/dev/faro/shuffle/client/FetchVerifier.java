@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
  * Checks a whole fetch before any of it is delivered, so that a bad one can be repeated with no
  * record lost or duplicated.
  *
- * <p>A server does not see gets, so only this tells stale memory from a block: every frame must be
- * intact and be the next one of its map, and the blocks must be as many as the driver listed.
- * Device bytes have no frames. Their source vouches for the contents, and only their length is
+ * <p>Gets are one-sided, so only the reader can detect that it read stale memory: every frame must
+ * be intact and be the next one of its map, and the blocks must be as many as the driver listed.
+ * Device bytes have no frames. Their source verifies the contents, and only their length is
  * checked.
  */
 final class FetchVerifier {
@@ -77,7 +77,7 @@ final class FetchVerifier {
         : payloadBytes != result.chunks().stream().mapToLong(FetchResult.Chunk::length).sum()) {
       throw corrupt(first, "is not as long as its response says");
     }
-    // Only a direct fetch can come to bytes that it cannot reach. Another would repeat for ever.
+    // Only a direct fetch may return nothing. Any other would be repeated for ever.
     if (!framed && payloadBytes == 0 && !request.direct()) {
       throw corrupt(first, "is empty");
     }

@@ -36,7 +36,7 @@ public final class FrameIterator {
     return Frame.isWellFormed(address, end - address);
   }
 
-  /** Walks to the end, or to the first frame that fails. */
+  /** Consumes the remaining frames, and returns whether all of them are valid. */
   boolean allPass(boolean checksums) {
     while (hasNext() && (checksums ? nextIsIntact() : nextIsWellFormed())) {
       next();

@@ -13,10 +13,10 @@ sealed interface PendingRange {
   /** The map's index in its stage, for Spark's report of a failed fetch. */
   int mapIndex();
 
-  /** The partition that is being read, for the same report. */
+  /** The partition that is being read, for Spark's report of a failed fetch. */
   int partition();
 
-  /** Only sizes fetches, since the sizes that the driver lists are inexact. */
+  /** An estimate, used only to size fetches, since the driver's block sizes are inexact. */
   long estimatedBytes();
 
   /** Whether it starts within a block, whose earlier frames have been delivered. */
@@ -28,8 +28,8 @@ sealed interface PendingRange {
    * Frames of one map.
    *
    * @param blocksLeft how many of the blocks that the driver lists have not begun
-   * @param lastPartition that of the last frame received; at first, one less than the first
-   * @param nextSequence what the next frame has if it continues that block; at first, -1
+   * @param lastPartition the last received frame's partition; initially the start minus one
+   * @param nextSequence the sequence number that would continue that block; initially -1
    */
   record Frames(
       FrameRange range,
@@ -49,7 +49,7 @@ sealed interface PendingRange {
       return Cursor.segment(range.cursor()) > 0;
     }
 
-    /** Whether it includes that block, or the rest of it. */
+    /** Whether the range includes the given block, or the rest of it. */
     boolean covers(long mapId, int partition) {
       return mapId == range.mapId() && partition >= partition() && partition < range.endPartition();
     }

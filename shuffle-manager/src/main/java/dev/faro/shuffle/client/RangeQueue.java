@@ -14,16 +14,16 @@ import scala.collection.Iterator;
 
 /** The ranges that one scheduler has yet to request from one executor. Not thread-safe. */
 final class RangeQueue {
-  /** The driver lists compressed sizes, and memory holds uncompressed bytes. */
+  /** The assumed compression ratio: the driver lists compressed sizes, but memory is raw. */
   private static final int EXPANSION = 3;
 
   final RemoteExecutor executor;
   final Deque<PendingRange> ranges = new ArrayDeque<>();
 
-  /** False once the executor has come to bytes that a get cannot write to this GPU. */
+  /** False once the executor has reported bytes that a get cannot write to this GPU. */
   boolean triesDirect = true;
 
-  // Spark's metrics already count this much of the queue, which a suspended reader fetches again.
+  // Already counted in Spark's metrics, and not to be counted when a resumed reader refetches them.
   long blocksReported;
   long bytesReported;
 
@@ -35,7 +35,7 @@ final class RangeQueue {
    * Adds the blocks that the driver lists, which are in order of map and partition.
    *
    * @param mergesBlocks whether the blocks of a map may be requested as one range
-   * @param maxBlockEstimate limits listed sizes, for blocks whose sizes count more than frames
+   * @param maxBlockEstimate caps the driver's block sizes, which may include device bytes
    */
   void addBlocks(
       Iterator<Tuple3<BlockId, Object, Object>> blocks,
@@ -75,7 +75,7 @@ final class RangeQueue {
     }
   }
 
-  /** Removes the first range. Of a byte range that is longer than this, the rest stays. */
+  /** Removes the first range, or only the first {@code maxBytes} of a longer byte range. */
   PendingRange take(long maxBytes) {
     PendingRange first = ranges.remove();
     if (first instanceof PendingRange.Bytes bytes && bytes.range().length() > maxBytes) {
@@ -85,7 +85,7 @@ final class RangeQueue {
     return first;
   }
 
-  /** Puts these at the front, in the same order. */
+  /** Puts the ranges back at the front of the queue, in the same order. */
   void putBack(List<PendingRange> unfinished) {
     for (int i = unfinished.size() - 1; i >= 0; i--) {
       ranges.addFirst(unfinished.get(i));

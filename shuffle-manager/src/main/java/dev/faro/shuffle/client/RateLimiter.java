@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 
-/** Keeps questions to the driver apart, however many tasks have one. Any thread may call. */
+/** Enforces a minimum gap between queries to the driver, across all tasks. Thread-safe. */
 public final class RateLimiter {
   private final long gapNanos;
   private final LongSupplier nanoClock;

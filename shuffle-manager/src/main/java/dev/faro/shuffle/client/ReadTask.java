@@ -22,7 +22,7 @@ public final class ReadTask {
 
   private static final long KILL_CHECK_NANOS = MILLISECONDS.toNanos(100);
 
-  /** Longer than a live executor usually takes to answer. */
+  /** A fetch counts as stalled after this long, which a live executor rarely takes. */
   private static final long STALL_NANOS = MILLISECONDS.toNanos(1000);
 
   public final int shuffleId;
@@ -54,7 +54,7 @@ public final class ReadTask {
 
   /** How much heap all the task's suspended readers may fill with bytes that they had fetched. */
   public int savedBytesLimit() {
-    return client.conf().memory().arenaBytes();
+    return client.conf().memory().writeBufferBytes();
   }
 
   boolean isLocal(RemoteExecutor executor) {
@@ -100,12 +100,12 @@ public final class ReadTask {
     }
   }
 
-  /** Fails a fetch that is overdue, or whose executor has left and can be done without. */
-  void giveUpIfHopeless(ActiveFetch fetch) {
+  /** Fails a fetch that is overdue, or whose executor is lost and whose maps are elsewhere. */
+  void failIfOverdueOrLost(ActiveFetch fetch) {
     fetch.expire(client.clock().nanoTime());
     if (silentNanos >= STALL_NANOS
         && !fetch.arrival().isDone()
-        && failover.isNotWorthWaitingFor(fetch.attempt)) {
+        && failover.shouldAbandon(fetch.attempt)) {
       fetch.abandon("it has left the application");
     }
   }
@@ -131,7 +131,7 @@ public final class ReadTask {
     }
   }
 
-  /** Throws if this task is why a fetch broke off, so that no other executor is blamed. */
+  /** Throws if this task's own end or interrupt failed the fetch, so that no peer is blamed. */
   private void checkNotOwnFault(IOException cause) {
     checkRunning();
     if (cause instanceof ClosedByInterruptException || Thread.currentThread().isInterrupted()) {

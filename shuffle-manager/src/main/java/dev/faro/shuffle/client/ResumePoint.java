@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * The frame with which a suspended reader goes on. A request can start only at a segment, and a
+ * The frame at which a suspended reader resumes. A request can start only at a segment, and a
  * reader cannot tell where the segments of a fetch start. So it requests the frame's range again,
  * from where that fetch began it, and skips to the frame. Frames keep their identity in every tier
  * and on every route.

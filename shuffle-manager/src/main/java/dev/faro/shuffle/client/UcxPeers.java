@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 
-/** Which peers this executor fetches from by UCX. Any thread may call. */
+/** Which peers this executor fetches from by UCX. Thread-safe. */
 public final class UcxPeers {
   private final Predicate<PeerAddress> reaches;
   private final LogOnce log;

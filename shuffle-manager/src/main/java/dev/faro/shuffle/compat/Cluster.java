@@ -17,7 +17,7 @@ public final class Cluster {
 
   private Cluster() {}
 
-  /** On the driver. Returns their ids, or nothing in local mode, where none ever leaves. */
+  /** On the driver, returns the live executors' ids, or empty in local mode. */
   public static Optional<Set<String>> liveExecutors(SparkContext context) {
     if (!(context.schedulerBackend() instanceof ExecutorAllocationClient scheduler)) {
       return Optional.empty();
@@ -30,20 +30,20 @@ public final class Cluster {
                     ExecutorAllocationClient.class.getMethod("getExecutorIds").invoke(scheduler))));
   }
 
-  /** Asks the driver. */
-  public static boolean isRegistered(BlockManager asker, String executorId) {
-    return asker.master().getExecutorEndpointRef(executorId).isDefined();
+  /** Asks the driver whether the executor is still registered. */
+  public static boolean isRegistered(BlockManager blockManager, String executorId) {
+    return blockManager.master().getExecutorEndpointRef(executorId).isDefined();
   }
 
-  /** Asks the driver, which answers with every executor. */
-  public static boolean spansHosts(BlockManager asker) {
-    BlockManagerId self = asker.blockManagerId();
+  /** Asks the driver for all executors, and returns whether any is on another host. */
+  public static boolean spansHosts(BlockManager blockManager) {
+    BlockManagerId self = blockManager.blockManagerId();
     return Sequences.call(
             BlockManagerId.class,
             () ->
                 BlockManagerMaster.class
                     .getMethod("getPeers", BlockManagerId.class)
-                    .invoke(asker.master(), self))
+                    .invoke(blockManager.master(), self))
         .stream()
         .anyMatch(
             peer ->

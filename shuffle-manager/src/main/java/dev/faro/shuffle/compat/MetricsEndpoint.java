@@ -14,8 +14,8 @@ import scala.runtime.AbstractPartialFunction;
 import scala.runtime.BoxedUnit;
 
 /**
- * Takes bytes from executors to the driver over Spark's RPC, and a number back. It has a thread of
- * its own, so the scheduler's messages never wait for it.
+ * An RPC endpoint on the driver that receives bytes from executors and replies with a number. It
+ * has its own thread, so the scheduler's messages never wait for it.
  */
 public final class MetricsEndpoint implements IsolatedThreadSafeRpcEndpoint {
   private final RpcEnv rpc;
@@ -26,12 +26,12 @@ public final class MetricsEndpoint implements IsolatedThreadSafeRpcEndpoint {
     this.handler = handler;
   }
 
-  /** On the driver. What the handler throws goes to the sender. */
+  /** Registers the endpoint on the driver. The handler's exceptions go to the sender. */
   public static void open(SparkEnv env, String name, ToLongFunction<byte[]> handler) {
     env.rpcEnv().setupEndpoint(name, new MetricsEndpoint(env.rpcEnv(), handler));
   }
 
-  /** On an executor. The function is for one thread, and waits for the answer. */
+  /** Returns an executor's blocking client of the endpoint, for use by one thread. */
   public static ToLongFunction<byte[]> sender(SparkEnv env, String name) {
     return new ToLongFunction<>() {
       private @Nullable RpcEndpointRef driver;
@@ -64,7 +64,7 @@ public final class MetricsEndpoint implements IsolatedThreadSafeRpcEndpoint {
         try {
           caller.reply(handler.applyAsLong((byte[]) message));
         } catch (RuntimeException | LinkageError e) {
-          // As text: Spark takes an Error for fatal, and the sender may lack a cause's class.
+          // Send only the text: Spark treats an Error as fatal, and the sender may lack its class.
           caller.sendFailure(new IllegalStateException(e.toString()));
         }
         return BoxedUnit.UNIT;

@@ -5,11 +5,11 @@ import java.lang.reflect.Modifier;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 import org.objenesis.ObjenesisStd;
 
-/** Spark casts to its own resolver's class, which has no constructor common to all versions. */
+/** Subclasses Spark's resolver, to which Spark casts, though its constructors vary by version. */
 public final class ResolverCopy {
   private ResolverCopy() {}
 
-  /** Makes a subclass's instance in the state of the stock one. No constructor of it runs. */
+  /** Creates a subclass instance with the stock resolver's fields, running no constructor. */
   public static <T extends IndexShuffleBlockResolver> T of(
       IndexShuffleBlockResolver stock, Class<T> subclass) {
     T copy = new ObjenesisStd(false).newInstance(subclass);

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One map task's order-independent checksums. From Spark 4.1 on, the scheduler rolls back what
- * depends on an indeterminate stage only if they differ between attempts. Earlier, there are none.
+ * depends on an indeterminate stage only if they differ between attempts. Older versions have none.
  */
 public final class RowChecksums {
   private static final MethodHandle OF_DEPENDENCY;

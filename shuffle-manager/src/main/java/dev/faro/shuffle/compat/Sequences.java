@@ -10,7 +10,7 @@ import scala.collection.Iterator;
 import scala.collection.immutable.$colon$colon;
 import scala.collection.immutable.Nil$;
 
-/** Calls that return a {@code Seq}, which is another class in each Scala. */
+/** Calls methods that return a {@code Seq}, whose class differs between Scala versions. */
 public final class Sequences {
   private Sequences() {}
 
@@ -20,7 +20,7 @@ public final class Sequences {
         () -> IndexShuffleBlockResolver.class.getMethod("getStoredShuffles").invoke(resolver));
   }
 
-  /** Returns the items in any order, as what is a {@code Seq} in both Scalas. */
+  /** Returns the items reversed, in a list that is a {@code Seq} in Scala 2.12 and 2.13. */
   @SuppressWarnings("unchecked")
   public static <T> scala.collection.immutable.List<T> toScala(java.lang.Iterable<T> items) {
     var list = (scala.collection.immutable.List<T>) (Object) Nil$.MODULE$;

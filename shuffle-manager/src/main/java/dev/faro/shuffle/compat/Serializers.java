@@ -8,11 +8,11 @@ import org.apache.spark.serializer.Serializer;
 
 /**
  * Lets the tasks of one shuffle share Spark's Kryo serializer, and so its pool. Each task arrives
- * with a copy whose pool is empty, and building a Kryo takes longer than many whole tasks. Any
- * thread may call.
+ * with a copy whose pool is empty, and building a Kryo takes longer than many whole tasks.
+ * Thread-safe.
  */
 public final class Serializers {
-  /** Spark drops shuffles late, so only the latest are kept. */
+  /** Only this many recent serializers are cached, because Spark unregisters shuffles late. */
   private static final int KEPT = 8;
 
   private final Map<Key, Serializer> shared = new LinkedHashMap<>(2 * KEPT, 1, true);

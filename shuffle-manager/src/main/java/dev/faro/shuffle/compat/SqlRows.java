@@ -7,8 +7,8 @@ import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What Spark SQL's row serializer knows, for copying rows past it. In a block, such a row is a
- * little-endian u32 length and the row's own bytes.
+ * The state of Spark SQL's row serializer that is needed to bypass it. In a block, each row is a
+ * little-endian u32 length followed by the row's bytes.
  */
 public final class SqlRows {
   private static final String SERIALIZER = "org.apache.spark.sql.execution.UnsafeRowSerializer";
@@ -48,7 +48,7 @@ public final class SqlRows {
     return fields;
   }
 
-  /** Adaptive execution decides by this figure whether a table is small enough to broadcast. */
+  /** Updates the data size, from which adaptive execution decides whether to broadcast. */
   public void reportWritten(long rowBytes) {
     if (dataSize != null) {
       dataSize.add(rowBytes);

@@ -43,14 +43,14 @@ public final class UiTab extends SparkUITab {
       return framed(request);
     }
 
-    /** Overrides Spark 4's. */
+    /** Overrides the method of Spark 4, which uses the Jakarta servlet API. */
     @SuppressWarnings({"unused", "EffectivelyPrivate"})
     public scala.collection.immutable.Seq<Node> render(
         jakarta.servlet.http.HttpServletRequest request) {
       return (scala.collection.immutable.Seq<Node>) framed(request);
     }
 
-    /** {@code headerSparkPage} takes four arguments, and then ever more that have defaults. */
+    /** Calls {@code headerSparkPage}, with this version's defaults after the fourth argument. */
     @SuppressWarnings("unchecked")
     private scala.collection.Seq<Node> framed(Object request) {
       Function0<Object> content = () -> new Unparsed(body.get());

@@ -22,7 +22,7 @@ record Accelerator(String name, String effect, String shuffleSwitch) {
   private static final List<String> CLASS_LISTS =
       List.of("spark.plugins", "spark.plugins.defaultList", "spark.sql.extensions");
 
-  /** Returns a warning for each one that is configured. The words follow "Faro". */
+  /** Returns a warning for each configured accelerator, without the "Faro" prefix. */
   static List<String> warnings(SparkConf conf) {
     return ALL.stream().flatMap(accelerator -> accelerator.warning(conf)).toList();
   }

@@ -10,15 +10,15 @@ import org.apache.spark.SparkConf;
 import scala.Tuple2;
 
 /**
- * Faro's settings, and those of Spark's that it honours, checked.
+ * The validated settings: Faro's own, and those of Spark's that it honours.
  *
  * @param enabled the value at the start, which a job can override
- * @param blockIdReaders the same; parts of the names of classes that need the sort shuffle
+ * @param blockIdReaders parts of class names that need the sort shuffle; a job can override it too
  * @param securedBy the security setting that keeps UCX off the network, if any
  * @param sortFallback the setting under which only the sort shuffle is safe, if any
  * @param shuffleService whether Spark expects a map's files to be there when its executor is not
- * @param migrationAsked whether Spark moves the files of an executor that is decommissioned
- * @param diskCodec what Spark's settings say of compression
+ * @param migrationRequested whether Spark moves the files of an executor that is decommissioned
+ * @param diskCodec the codec that Spark's compression settings select
  * @param codecBlockBytes how much Spark's LZ4 or Snappy stream compresses at a time
  * @param maxOpenStreams how many serializer streams a map task may hold open at once
  */
@@ -32,7 +32,7 @@ public record FaroConf(
     Optional<String> securedBy,
     Optional<String> sortFallback,
     boolean shuffleService,
-    boolean migrationAsked,
+    boolean migrationRequested,
     Codec diskCodec,
     int zstdLevel,
     long codecBlockBytes,
@@ -58,7 +58,7 @@ public record FaroConf(
             && spark.isOn("spark.storage.decommission.shuffleBlocks.enabled");
     Codec codec =
         spark.isOn("spark.shuffle.compress")
-            ? Codec.likeSparks(spark.get("spark.io.compression.codec", String.class))
+            ? Codec.forSparkCodec(spark.get("spark.io.compression.codec", String.class))
             : Codec.RAW;
     return new FaroConf(
         MemoryLimits.of(conf, MemoryLimits.Machine.current()),
@@ -85,9 +85,9 @@ public record FaroConf(
     return timeouts.network();
   }
 
-  /** The old fetch protocol cannot ask for a range of index entries. */
+  /** Whether output migrates. The old fetch protocol cannot request ranges of index entries. */
   public boolean migration() {
-    return migrationAsked && !oldFetchProtocol;
+    return migrationRequested && !oldFetchProtocol;
   }
 
   private static void rejectUnknownKeys(SparkConf conf) {
@@ -117,7 +117,7 @@ public record FaroConf(
     if (!spark.get(STORAGE_PLUGIN, String.class).equals(LOCAL_DISK_PLUGIN)) {
       return Optional.of(STORAGE_PLUGIN);
     }
-    // That protocol cannot ask a service for a range of index entries.
+    // The old fetch protocol cannot ask the shuffle service for a range of index entries.
     return firstEnabled(spark, "spark.shuffle.push.enabled")
         .or(() -> firstEnabled(spark, OLD_PROTOCOL).filter(key -> service));
   }

@@ -10,10 +10,10 @@ import org.apache.spark.SparkConf;
  *
  * @param receiveBytes shared by all readers, off the heap
  * @param readerBytes what one reader may have in flight
- * @param stagingBytes for what peers cannot get where it lies, off the heap
- * @param arenaBytes one map task's buffer, on the heap; a task's suspended readers share as much
- * @param squeezed whether the default for {@code hostBytes} had to fit a container's overhead
- * @param askedHostBytes the size that the user set, which a container may have no room for
+ * @param stagingBytes bounce buffers for bytes that peers cannot get in place, off the heap
+ * @param writeBufferBytes per map task, on the heap; also the cap for a task's suspended readers
+ * @param limitedByOverhead whether the default {@code hostBytes} had to fit a container's overhead
+ * @param requestedHostBytes the size that the user set, which a container may have no room for
  */
 public record MemoryLimits(
     long hostBytes,
@@ -23,12 +23,12 @@ public record MemoryLimits(
     long receiveBytes,
     long readerBytes,
     long stagingBytes,
-    int arenaBytes,
-    boolean squeezed,
-    Optional<Long> askedHostBytes) {
+    int writeBufferBytes,
+    boolean limitedByOverhead,
+    Optional<Long> requestedHostBytes) {
   private static final long MIB = 1 << 20;
 
-  /** One task's write buffers and its readers' windows past the cap, off the heap. */
+  /** Off-heap memory per task: scratch buffers, and receive buffers past the pool's cap. */
   private static final long TASK_BYTES = 13 * MIB;
 
   /** {@code totalBytes} is the container's limit, where there is one. */
@@ -60,7 +60,7 @@ public record MemoryLimits(
     Optional<Long> asked = Setting.HOST_SIZE.read(conf);
     long host = spark.isContainer() ? spare / 6 : Math.min(machine.heapBytes() / 2, spare / 4);
     if (asked.isPresent() && spark.isContainer()) {
-      // The JVM keeps as much as the defaults leave it of a default overhead.
+      // Reserve for the JVM what Faro's default sizes would leave it of the default overhead.
       long jvm = spark.defaultOverheadBytes() * 2 / 3;
       long room = spark.overheadBytes() - jvm - receive - staging - slots * TASK_BYTES;
       host = Math.min(asked.get(), Math.max(host, room));

@@ -13,7 +13,7 @@ import org.apache.spark.network.util.JavaUtils;
 /**
  * One of Faro's settings. The keys are public API.
  *
- * @param accepted completes "it accepts ..."
+ * @param accepted describes the valid values, for error messages
  * @param parser throws {@link IllegalArgumentException} for anything else
  */
 public record Setting<T>(String key, String accepted, Function<String, T> parser) {

@@ -11,8 +11,8 @@ import org.apache.spark.util.Utils;
 import scala.Tuple2;
 
 /**
- * Warnings about settings that are accepted, but are unlikely to do what the user meant. The words
- * of each follow "Faro".
+ * Warnings about settings that are accepted, but are unlikely to do what the user meant. The log
+ * prefixes each with "Faro".
  */
 public final class SettingWarnings {
   private static final long KIB = 1 << 10;
@@ -26,7 +26,7 @@ public final class SettingWarnings {
   private static final List<Setting<?>> SETTABLE_BY_JOBS =
       List.of(Setting.ENABLED, Setting.BLOCK_ID_READERS);
 
-  /** The settings as Faro understood them; users can change a context's own later. */
+  /** A copy of the settings at startup, since users can change a context's own later. */
   private final SparkConf conf;
 
   /** Takes settings that {@link FaroConf#of} has accepted. */
@@ -34,7 +34,7 @@ public final class SettingWarnings {
     this.conf = conf.clone();
   }
 
-  /** Returns those that hold for the whole application, if this is its driver. */
+  /** On the driver, returns the warnings that apply to the whole application. */
   public List<String> ofApplication() {
     if (!conf.get("spark.executor.id", "driver").equals("driver")) {
       return List.of();
@@ -67,14 +67,14 @@ public final class SettingWarnings {
         : Optional.empty();
   }
 
-  /** Returns those that depend on this executor's machine. */
+  /** Returns the warnings that depend on this executor's machine. */
   public List<String> ofExecutor() {
     MemoryLimits.Machine machine = MemoryLimits.Machine.current();
     return tooLarge(machine.totalBytes(), machine.heapBytes()).stream().toList();
   }
 
   /**
-   * Returns those about what a job has set since the start.
+   * Returns the warnings about settings that a job has changed since startup.
    *
    * @param localProperties the calling thread's, which hold its session's settings during a query
    */
@@ -120,9 +120,7 @@ public final class SettingWarnings {
                         smallerGuess(bytes, spare)));
   }
 
-  /**
-   * Suggests the next smaller unit if the size is far too large, and else half of what is spare.
-   */
+  /** Suggests the next smaller unit for a far too large size, else half the spare memory. */
   private static String smallerGuess(long bytes, long spare) {
     boolean wrongUnit = bytes / 4 > spare && bytes / KIB <= spare && bytes / KIB >= MIB;
     long mib = (wrongUnit ? bytes / KIB : spare / 2) / MIB;

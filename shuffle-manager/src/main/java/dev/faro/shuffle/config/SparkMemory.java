@@ -18,7 +18,7 @@ final class SparkMemory {
   private static final long MIB = 1 << 20;
   private static final long MAX_BYTES = 1L << 50;
 
-  /** A standalone worker hands out all of its host's memory but this as heaps. */
+  /** The memory that a standalone worker withholds from its executors' heaps. */
   private static final long WORKER_RESERVE_BYTES = 1L << 30;
 
   private static final String CORES = "spark.executor.cores";
@@ -74,7 +74,7 @@ final class SparkMemory {
   /** Returns the memory that the executor has beside what Spark itself may take. */
   long spareBytes() {
     if (isContainer()) {
-      // A larger factor that Kubernetes gives to Python is Python's to use.
+      // Kubernetes' larger overhead factor is meant for Python workers, so it is not spare.
       return Math.min(overheadBytes(), overheadBytes(overheadFactor()));
     }
     long executors = executorsOnHost();

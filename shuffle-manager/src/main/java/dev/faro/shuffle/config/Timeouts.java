@@ -15,7 +15,7 @@ import org.apache.spark.network.util.JavaUtils;
  * @param retries how long Spark's transport waits in all between its retries; may be zero
  */
 public record Timeouts(Duration network, Duration retries) {
-  /** Stands in for any longer time, and for no limit. */
+  /** The cap on every timeout, which also stands for "no limit". */
   private static final long LONGEST_SECONDS = DAYS.toSeconds(3650);
 
   /**
@@ -38,7 +38,7 @@ public record Timeouts(Duration network, Duration retries) {
         Duration.ofSeconds(limited(limited(wait) * Math.max(0, retries))));
   }
 
-  /** Spark parses these only when it first needs them, and reports a bad value itself then. */
+  /** Reads a transport setting. A bad value gives the default, since Spark reports it later. */
   private static long transportSetting(
       SparkConf conf, String name, ToLongFunction<String> parser, long otherwise) {
     String key = "spark.shuffle.io." + name;
@@ -64,7 +64,7 @@ public record Timeouts(Duration network, Duration retries) {
     return afterUcx ? all.minus(ucx()) : all;
   }
 
-  /** People raise Spark's retries so that reads outlast the restart of a shuffle service. */
+  /** Includes Spark's retries, which users raise to outlast a shuffle service's restart. */
   public Duration files() {
     return sparkTransport(false).plus(retries);
   }

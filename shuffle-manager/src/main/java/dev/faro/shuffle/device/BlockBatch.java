@@ -116,7 +116,7 @@ final class BlockBatch implements AutoCloseable {
     return (bytes + memory.alignmentBytes() - 1) & -memory.alignmentBytes();
   }
 
-  /** Joins a read to the last one if they are as far apart in the store as in the shared buffer. */
+  /** Merges a read into the previous one if their spacing is equal in the store and the buffer. */
   private static void add(List<ByteRead> reads, ByteRead next, boolean shared) {
     ByteRead last = shared && !reads.isEmpty() ? reads.get(reads.size() - 1) : null;
     long distance = last == null ? 0 : next.target().address() - last.target().address();
@@ -132,7 +132,7 @@ final class BlockBatch implements AutoCloseable {
     reads.set(reads.size() - 1, new ByteRead(last.range().part(0, length), target));
   }
 
-  /** How much of it arrives in the task's own memory, or in memory beyond Faro's pools. */
+  /** Returns how many bytes arrive outside Faro's pools, such as in the task's own memory. */
   long unpooledBytes() {
     return unpooledBytes;
   }

@@ -75,9 +75,7 @@ public final class DeviceBlock implements AutoCloseable {
     }
   }
 
-  /**
-   * Names memory that stays yours. A shuffle has copied it by the time it asks for the next record.
-   */
+  /** Wraps memory that the caller still owns. A shuffle copies it before taking the next record. */
   public static DeviceBlock wrap(long address, long length) {
     return of(DeviceBuffer.ofCaller(address, null), checkLength(length));
   }
@@ -139,7 +137,7 @@ public final class DeviceBlock implements AutoCloseable {
     }
     AutoCloseable owner = buffer.owner();
     if (owner != null && OtherCopy.isBlock(owner)) {
-      // That copy frees its memory when the task ends, and then throws here.
+      // Throws if the other class loader's Faro has freed the memory at the end of its task.
       var unused = OtherCopy.of(owner.getClass()).addressOf(owner);
     }
     return address;
@@ -161,17 +159,17 @@ public final class DeviceBlock implements AutoCloseable {
         : Optional.ofNullable(buffer.owner());
   }
 
-  /** What frees the memory, whether it is Faro's or not. {@link OtherCopy} calls this by name. */
+  /** Returns what frees the memory, even if Faro's. {@link OtherCopy} calls this reflectively. */
   @Nullable AutoCloseable memoryOwner() {
     return buffer.owner();
   }
 
-  /** The stream that was given to {@link #writtenOn}. {@link OtherCopy} calls this by name. */
+  /** Returns the stream given to {@link #writtenOn}. {@link OtherCopy} calls this reflectively. */
   @Nullable Long pendingStream() {
     return fence == null ? null : fence.stream;
   }
 
-  /** Returns this block. Memory that the application allocated stays the application's to free. */
+  /** Frees the memory when the task ends, if Faro allocated it, and returns this block. */
   DeviceBlock freeAtEndOf(@Nullable TaskContext task) {
     if (buffer.isFaros()) {
       TaskScope.freeAtEnd(buffer, task);
@@ -179,7 +177,7 @@ public final class DeviceBlock implements AutoCloseable {
     return this;
   }
 
-  /** Returns its address once its bytes are there. */
+  /** Waits for the GPU work that writes the block, and returns its address. */
   long awaitBytes(CudaDriver gpu) throws MemoryException {
     checkAddress(gpu);
     if (fence == null) {

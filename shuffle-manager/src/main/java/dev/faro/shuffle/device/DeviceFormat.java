@@ -26,7 +26,7 @@ import scala.collection.Iterator;
  */
 record DeviceFormat<K, V>(ShuffleDependency<K, V, ?> dependency, BlockStore store)
     implements ShuffleFormat<K, V> {
-  /** A block's listed size counts its device bytes, and its frames hold only descriptors. */
+  /** Caps the size estimate: the driver's size includes device bytes, but frames do not. */
   private static final int ESTIMATED_DESCRIPTOR_BYTES = 8 << 10;
 
   @Override

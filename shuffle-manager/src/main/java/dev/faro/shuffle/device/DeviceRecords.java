@@ -44,7 +44,7 @@ final class DeviceRecords extends RecordIterator {
   /** The blocks of the next batch. They stay here until it has started. */
   private final List<BlockDescriptor> unstarted = new ArrayList<>();
 
-  /** Read, and not yet in a batch. */
+  /** A descriptor that has been read but not yet added to a batch. */
   private @Nullable BlockDescriptor next;
 
   private @Nullable Throwable failure;

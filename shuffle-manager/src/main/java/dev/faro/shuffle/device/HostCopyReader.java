@@ -24,7 +24,7 @@ final class HostCopyReader extends DeserializationStream {
   private final ReceiveMemory memory;
   private final LongFunction<byte[]> chunks;
 
-  /** Of the pair whose bytes come next in the stream. */
+  /** The header of the pair whose bytes come next in the stream. */
   private @Nullable Header header;
 
   private @Nullable Throwable failure;
@@ -107,7 +107,7 @@ final class HostCopyReader extends DeserializationStream {
     }
   }
 
-  /** Within a pair, Spark must not take the end of the stream for the end of the records. */
+  /** Records a failure. An EOF within a pair is wrapped, or Spark would take it for the end. */
   private RuntimeException fail(Throwable cause) {
     failure =
         cause instanceof EOFException

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Another copy of this package, in another class loader. Under {@code userClassPathFirst}, a task
  * loads its own copy of Faro's jar, while the pools belong to the copy that holds the shuffle
- * manager. A block crosses over as a block of the other class around the same memory.
+ * manager. A block is converted by wrapping its memory in the other copy's class.
  */
 final class OtherCopy {
   private static final String MANAGER = "dev.faro.shuffle.FaroShuffleManager";
@@ -93,7 +93,7 @@ final class OtherCopy {
         && object.getClass().getName().equals(DeviceBlock.class.getName());
   }
 
-  /** Allocates from that copy's pools. */
+  /** Allocates from the other copy's pools. */
   DeviceBlock allocate(long bytes) {
     Object theirs = call(allocate, null, bytes);
     return DeviceBlock.wrap(addressOf(theirs), bytes, (AutoCloseable) theirs);
@@ -104,7 +104,7 @@ final class OtherCopy {
     return (Long) call(address, theirs);
   }
 
-  /** Takes over one of their blocks. Memory of this copy's pools is recognised, and not copied. */
+  /** Takes over a block of the other copy. Memory of this copy's pools stays zero-copy. */
   DeviceBlock toOurs(Object theirs) {
     byte[] bytes = (byte[]) call(metadata, theirs);
     Long stream = (Long) callNullable(pendingStream, theirs);
@@ -118,9 +118,7 @@ final class OtherCopy {
     return (stream == null ? ours : ours.writtenOn(stream)).withMetadata(bytes);
   }
 
-  /**
-   * Takes over one of this copy's blocks. One that their allocator supplied goes back as it was.
-   */
+  /** Takes over a block of this copy, and converts it. A wrapped foreign block is unwrapped. */
   Object toTheirs(DeviceBlock ours) {
     Object theirs = ours.memoryOwner();
     if (!blockClass.isInstance(theirs)) {
@@ -129,7 +127,7 @@ final class OtherCopy {
     return call(withMetadata, theirs, (Object) ours.metadata());
   }
 
-  /** Returns the allocator of one of their serializers, if it has one. */
+  /** Returns the allocator of a serializer of the other copy, if it has one. */
   @Nullable DeviceAllocator allocatorOf(Serializer serializer) {
     try {
       Object theirs = serializersAllocator.get(serializer);

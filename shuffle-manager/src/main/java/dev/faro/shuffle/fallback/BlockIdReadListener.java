@@ -14,7 +14,7 @@ import org.apache.spark.scheduler.SparkListenerTaskEnd;
  *
  * <p>The shuffle service and the fallback storage run none of Faro's code, so their errors cannot
  * name it. Spark would also take each error for a lost executor, and run the maps again several
- * times before it gave up. Any thread may call.
+ * times before it gave up. Thread-safe.
  */
 public final class BlockIdReadListener {
   /** Spark's fetcher raises every failure here. Faro's reader does not use that class. */

@@ -37,13 +37,13 @@ public final class BlockIdReaders {
         .map(StackFrame::getClassName);
   }
 
-  /** Tells the user of a reader that was not recognised what to do. The words follow "Faro". */
+  /** Returns the error for an unrecognised reader, with its remedy and no "Faro" prefix. */
   public static String refusal(int shuffleId) {
     return "cannot serve shuffle %d to a reader that fetches blocks by id. %s"
         .formatted(shuffleId, cure());
   }
 
-  /** Says how to give such a reader the sort shuffle. */
+  /** Returns advice on how to send such a reader's shuffle to the sort shuffle. */
   public static String cure() {
     return "Add the class that creates the shuffle to %s, or set %s=false for this job"
         .formatted(Setting.BLOCK_ID_READERS.key(), Setting.ENABLED.key());

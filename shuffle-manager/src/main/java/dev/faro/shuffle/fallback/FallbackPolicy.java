@@ -10,7 +10,7 @@ import java.util.function.Function;
 
 /**
  * Decides on the driver which shuffles go to the sort shuffle. The decision depends on the calling
- * thread, and is made once for each shuffle. It neither counts nor logs. Any thread may call.
+ * thread, and is made once for each shuffle. It neither counts nor logs. Thread-safe.
  */
 public final class FallbackPolicy {
   private final FaroConf conf;

@@ -12,11 +12,11 @@ final class Advice {
   private static final long MIB = 1 << 20;
   private static final long GIB = 1 << 30;
 
-  /** The executor that needed the most, since all get the same setting. */
+  /** One executor's shortfall. Advice follows the largest, since all share one setting. */
   private record Need(String executor, Fill fill) {
-    /** A quarter more covers gaps in the pool, and maps that fall otherwise next time. */
+    /** Returns the size to advise, plus a quarter for fragmentation and uneven map placement. */
     long bytes() {
-      long bytes = (fill.capBytes() + fill.lackedBytes()) / 4 * 5;
+      long bytes = (fill.capBytes() + fill.shortfallBytes()) / 4 * 5;
       return roundUp(Math.max(bytes, fill.capBytes() + 1), bytes > 4 * GIB ? GIB : 16 * MIB);
     }
   }
@@ -46,7 +46,7 @@ final class Advice {
     List<Need> needs = new ArrayList<>();
     for (Report report : reports) {
       Fill fill = report.pools().get(pool);
-      if (fill != null && fill.lackedBytes() > 0) {
+      if (fill != null && fill.shortfallBytes() > 0) {
         needs.add(new Need(report.origin().executor(), fill));
       }
     }
@@ -58,7 +58,7 @@ final class Advice {
         .formatted(
             pool,
             need.executor,
-            Html.size(need.fill.lackedBytes()),
+            Html.size(need.fill.shortfallBytes()),
             setting.key(),
             asSetting(need.bytes()));
   }

@@ -8,7 +8,7 @@ import java.util.TreeMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.LongSupplier;
 
-/** The counters of this JVM. Their keys are public API. Any thread may call. */
+/** The counters of this JVM. Their keys are public API. Thread-safe. */
 @SuppressWarnings("ImmutableEnumChecker") // Counting is what the constants are for.
 public enum Counter {
   WRITE_HOST("write.bytes.host"),
@@ -63,7 +63,7 @@ public enum Counter {
     sum.add(amount);
   }
 
-  /** From now on, reports a figure that is kept elsewhere. */
+  /** Makes the counter report the gauge's value from now on. */
   public void follow(LongSupplier gauge) {
     source = gauge;
   }

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** On the driver, the latest report of each live executor. Any thread may call. */
+/** On the driver, the latest report of each live executor. Thread-safe. */
 final class ExecutorReports {
   /** However many executors there are, the driver asks for at most 100 reports a second. */
   private static final long PAUSE_MILLIS_PER_EXECUTOR = 10;

@@ -9,8 +9,8 @@ import org.apache.spark.metrics.source.Source;
  * Faro's source in Spark's metrics system: this JVM's counters, and on the driver each executor's.
  *
  * <p>Spark's registry follows later changes to this one. A source for each executor would not do:
- * {@code removeSource} scans every metric, and matches by prefix, so executor 1 would take 10
- * along.
+ * {@code removeSource} scans every metric, and matches by prefix, so removing executor 1 would
+ * remove 10 too.
  */
 final class Gauges {
   private final MetricRegistry registry = new MetricRegistry();

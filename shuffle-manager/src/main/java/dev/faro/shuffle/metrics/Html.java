@@ -10,7 +10,7 @@ final class Html {
 
   private final StringBuilder out = new StringBuilder();
 
-  /** {@code order} is what a click on the column's head sorts by. */
+  /** {@code order} is the cell's sort key. */
   record Cell(String text, String order) {
     static Cell of(String text) {
       return new Cell(text, text);

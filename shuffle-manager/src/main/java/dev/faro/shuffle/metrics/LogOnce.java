@@ -7,7 +7,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Logs one line for each topic, however often it comes up. Any thread may call. */
+/** Logs one line for each topic, however often it comes up. Thread-safe. */
 public final class LogOnce {
   private static final Logger LOG = LoggerFactory.getLogger("dev.faro.shuffle");
   private static final int KEPT_WARNINGS = 16;
@@ -15,16 +15,16 @@ public final class LogOnce {
   private final Set<Object> topics = ConcurrentHashMap.newKeySet();
   private final List<String> warnings = new ArrayList<>();
 
-  /** The words follow "Faro", and give a cause and a cure. */
-  public void warn(Object topic, String words) {
+  /** Logs a warning, prefixed with "Faro". The message gives a cause and a remedy. */
+  public void warn(Object topic, String message) {
     if (topics.add(topic)) {
-      String line = "Faro " + words.replace('\n', ' ');
+      String line = "Faro " + message.replace('\n', ' ');
       LOG.warn("{}", line);
       keep(line);
     }
   }
 
-  /** The first warnings explain the start, and the latest the present. Those between give way. */
+  /** Keeps the first and the latest warnings for the UI, and drops those in between. */
   private synchronized void keep(String line) {
     if (warnings.size() == KEPT_WARNINGS) {
       warnings.remove(KEPT_WARNINGS / 2);
@@ -37,13 +37,13 @@ public final class LogOnce {
     return List.copyOf(warnings);
   }
 
-  public void inform(Object topic, String words) {
+  public void inform(Object topic, String message) {
     if (topics.add(topic)) {
-      LOG.info("Faro {}", words);
+      LOG.info("Faro {}", message);
     }
   }
 
-  /** Lets a hot path skip building its words. */
+  /** Whether the topic is not logged yet, so that a hot path can skip building its message. */
   public boolean isNew(Object topic) {
     return !topics.contains(topic);
   }

@@ -18,10 +18,10 @@ import org.apache.spark.util.TaskCompletionListener;
 
 /**
  * Wires up the metrics and the UI tab. They reach into Spark's private parts, and a job can do
- * without them, so no method here throws. Any thread may call.
+ * without them, so no method here throws. Thread-safe.
  */
 public final class Monitor implements AutoCloseable {
-  private static final String MAILBOX = "faro-monitor";
+  private static final String ENDPOINT_NAME = "faro-monitor";
   private static final int SWEEP_SECONDS = 2;
 
   private final LogOnce log;
@@ -30,7 +30,7 @@ public final class Monitor implements AutoCloseable {
   private final Gauges gauges = new Gauges();
   private boolean onDriver;
 
-  /** Its thread starts with the first schedule. */
+  /** The timer starts no thread until something is scheduled. */
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(
           work -> {
@@ -43,34 +43,34 @@ public final class Monitor implements AutoCloseable {
     this.log = log;
   }
 
-  /** The first shuffle is the first sight that a shuffle manager has of its context. */
+  /** Called for each shuffle, since a shuffle manager sees no SparkContext before the first. */
   public synchronized void startOnDriver(ShuffleDependency<?, ?, ?> dependency) {
     if (onDriver) {
       return;
     }
     onDriver = true;
-    ExecutorReports board = new ExecutorReports(gauges);
+    ExecutorReports executors = new ExecutorReports(gauges);
     register();
-    attempt("its executors' figures", () -> listen(dependency.rdd().context(), board));
+    attempt("its executors' figures", () -> listen(dependency.rdd().context(), executors));
     attempt(
         "its UI tab",
         () ->
             UiTab.attach(
                 dependency.rdd().context(),
                 "faro",
-                () -> Page.render(board.reports(), log.warnings())));
+                () -> Page.render(executors.reports(), log.warnings())));
   }
 
-  private void listen(SparkContext context, ExecutorReports board) {
-    MetricsEndpoint.open(context.env(), MAILBOX, board::post);
-    // Spark may drop a listener's events, and a report may arrive after its executor's removal.
+  private void listen(SparkContext context, ExecutorReports executors) {
+    MetricsEndpoint.open(context.env(), ENDPOINT_NAME, executors::post);
+    // Poll for removed executors: listener events can be dropped, and reports can arrive late.
     every(
         SWEEP_SECONDS,
         "its list of executors",
-        () -> Cluster.liveExecutors(context).ifPresent(board::keepOnly));
+        () -> Cluster.liveExecutors(context).ifPresent(executors::keepOnly));
   }
 
-  /** {@code tiers} hold map output. */
+  /** Starts to report to the driver. {@code tiers} are the pools that hold map output. */
   public void startOnExecutor(String ucx, List<Pool> tiers, Pool receive, Pool staging) {
     register();
     String part = "its reports to the driver";
@@ -87,13 +87,13 @@ public final class Monitor implements AutoCloseable {
                   staging,
                   overflow,
                   log);
-          Reporter reporter = new Reporter(MetricsEndpoint.sender(env, MAILBOX), log);
+          Reporter reporter = new Reporter(MetricsEndpoint.sender(env, ENDPOINT_NAME), log);
           every(
               1,
               part,
               () -> {
                 long now = System.nanoTime();
-                reporter.offer(sampler.sample(now), now);
+                reporter.sendIfDue(sampler.sample(now), now);
               });
         });
   }
@@ -108,7 +108,7 @@ public final class Monitor implements AutoCloseable {
     attempt("its advice on sizes", () -> task.addTaskCompletionListener(atEnd));
   }
 
-  /** In local mode the driver is the executor too. */
+  /** Registers the metrics source only once, since in local mode the driver is the executor. */
   private void register() {
     if (!registered.getAndSet(true)) {
       attempt(
@@ -135,7 +135,7 @@ public final class Monitor implements AutoCloseable {
     }
   }
 
-  /** The rest ends with Spark's metrics system, RPC and UI. */
+  /** Stops the timer. Spark itself stops the metrics source, the RPC endpoint and the tab. */
   @Override
   public void close() {
     timer.shutdownNow();

@@ -1,10 +1,10 @@
 package dev.faro.shuffle.metrics;
 
 /**
- * Measures how far single shuffles outgrow this executor's pools. Any thread may call.
+ * Measures how far single shuffles outgrow this executor's pools. Thread-safe.
  *
  * <p>Spark frees shuffles late, so neither a full pool nor an eviction shows that a pool is too
- * small, and totals grow for ever. Output is put down to the newest shuffle that has had a map
+ * small, and totals grow for ever. Output is attributed to the newest shuffle that has had a map
  * here.
  */
 final class Overflow {
@@ -18,7 +18,7 @@ final class Overflow {
 
   synchronized void mapStarts(int shuffleId, boolean deviceBlocks) {
     if (shuffleId > this.shuffleId) {
-      settle();
+      updatePeaks();
       this.shuffleId = shuffleId;
       this.deviceBlocks = deviceBlocks;
       diskAtStart = Counter.WRITE_DISK.value();
@@ -27,24 +27,24 @@ final class Overflow {
     }
   }
 
-  /** The counters have a file's size after compression, but a pool would have to hold it raw. */
+  /** Adds a map's uncompressed size, which a pool would need; the disk counter is compressed. */
   synchronized void mapEnds(long uncompressedBytes) {
     uncompressed += uncompressedBytes;
   }
 
   /** The most that one shuffle of records wrote straight to disk, before compression. */
   synchronized long mostOnDiskBytes() {
-    settle();
+    updatePeaks();
     return mostOnDisk;
   }
 
   /** The most that one shuffle of device blocks wrote, to whatever tier. */
   synchronized long mostDeviceBlockBytes() {
-    settle();
+    updatePeaks();
     return mostDeviceBlocks;
   }
 
-  private void settle() {
+  private void updatePeaks() {
     long onDisk = Counter.WRITE_DISK.value() - diskAtStart;
     long all = written() - writtenAtStart;
     if (deviceBlocks) {
@@ -54,7 +54,7 @@ final class Overflow {
     }
   }
 
-  /** All map output so far. */
+  /** Returns the bytes of map output written so far, to all tiers. */
   static long written() {
     return Counter.WRITE_HOST.value()
         + Counter.WRITE_DEVICE.value()

@@ -95,7 +95,7 @@ final class Page {
         reports);
   }
 
-  /** Executors mostly share their troubles, so each reason has one row. */
+  /** Lists each distinct warning once, with the executors that logged it. */
   private void fallbacks(List<String> driverWarnings) {
     Map<String, Set<String>> where = new LinkedHashMap<>();
     note(where, "driver", driverWarnings);

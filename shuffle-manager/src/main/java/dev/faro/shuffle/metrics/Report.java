@@ -29,13 +29,13 @@ record Report(
   private static final int VERSION = 1;
   private static final int MAX_TEXT_CHARS = 1000;
 
-  /** {@code ucx} is as the start line names it. */
+  /** {@code ucx} describes the UCX library, as in the startup log line. */
   record Origin(String executor, String host, String ucx) {}
 
-  /** {@code lackedBytes} is the most that one shuffle needed beyond the cap. */
-  record Fill(long usedBytes, long capBytes, long lackedBytes) {}
+  /** {@code shortfallBytes} is the most that one shuffle needed beyond the cap. */
+  record Fill(long usedBytes, long capBytes, long shortfallBytes) {}
 
-  /** In bytes a second: of the last sample, and of the fastest. */
+  /** Bytes per second in the latest sample, and in the fastest. */
   record Rate(long now, long peak) {}
 
   long get(Counter counter) {
@@ -57,7 +57,7 @@ record Report(
         out.writeUTF(pool.getKey());
         out.writeLong(pool.getValue().usedBytes);
         out.writeLong(pool.getValue().capBytes);
-        out.writeLong(pool.getValue().lackedBytes);
+        out.writeLong(pool.getValue().shortfallBytes);
       }
       for (Rate rate : List.of(writes, reads)) {
         out.writeLong(rate.now);

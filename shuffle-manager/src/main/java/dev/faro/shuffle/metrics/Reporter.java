@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Sends reports to the driver: one at a time, only when they differ, and no more often than the
- * driver asks. One thread calls.
+ * driver asks. Not thread-safe.
  */
 final class Reporter {
   private static final long RETRY_MILLIS = 10_000;
@@ -28,7 +28,7 @@ final class Reporter {
     this.log = log;
   }
 
-  void offer(Report report, long nowNanos) {
+  void sendIfDue(Report report, long nowNanos) {
     if (report.equals(delivered) || (pauseNanos > 0 && nowNanos - lastNanos < pauseNanos)) {
       return;
     }

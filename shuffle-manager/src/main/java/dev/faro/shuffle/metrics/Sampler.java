@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** Makes this executor's reports, from counters that tasks keep anyway. One thread calls. */
+/** Makes this executor's reports, from counters that tasks keep anyway. Not thread-safe. */
 final class Sampler {
   private final Report.Origin origin;
   private final List<Pool> tiers;
@@ -40,13 +40,13 @@ final class Sampler {
     counters.values().removeIf(value -> value == 0);
     Map<String, Fill> pools = new LinkedHashMap<>();
     for (Pool tier : tiers) {
-      long lacked =
+      long shortfall =
           switch (tier.kind()) {
             case HOST -> overflow.mostOnDiskBytes();
             case DEVICE -> Math.max(0, overflow.mostDeviceBlockBytes() - tier.capBytes());
             case MANAGED -> 0;
           };
-      pools.put(tier.kind().name().toLowerCase(Locale.ROOT), fill(tier, lacked));
+      pools.put(tier.kind().name().toLowerCase(Locale.ROOT), fill(tier, shortfall));
     }
     pools.put("receive", fill(receive, 0));
     pools.put("staging", fill(staging, 0));
@@ -59,8 +59,8 @@ final class Sampler {
         log.warnings());
   }
 
-  private static Fill fill(Pool pool, long lackedBytes) {
-    return new Fill(pool.usedBytes(), pool.capBytes(), lackedBytes);
+  private static Fill fill(Pool pool, long shortfallBytes) {
+    return new Fill(pool.usedBytes(), pool.capBytes(), shortfallBytes);
   }
 
   private static long read() {

@@ -5,14 +5,14 @@ import java.util.Locale;
 /** How a frame's payload is stored. A constant's position is its code in the frame's header. */
 public enum Codec {
   RAW,
-  /** Raw, and not worth another try. */
+  /** Stored raw, and not to be compressed later. */
   INCOMPRESSIBLE,
   LZ4,
   ZSTD,
   SNAPPY;
 
   /** Takes a value of {@code spark.io.compression.codec}. LZ4 stands in for any other codec. */
-  public static Codec likeSparks(String name) {
+  public static Codec forSparkCodec(String name) {
     return switch (name.trim().toLowerCase(Locale.ROOT)) {
       case "zstd", "org.apache.spark.io.zstdcompressioncodec" -> ZSTD;
       case "snappy", "org.apache.spark.io.snappycompressioncodec" -> SNAPPY;

@@ -26,17 +26,17 @@ public final class Compressor implements AutoCloseable {
     return codec.isCompressed();
   }
 
-  /** Like {@link Frame#seal}, after compressing the raw payload in place if that shrinks it. */
-  public int seal(long frame, int rawBytes) throws IOException {
+  /** Like {@link Frame#finish}, after compressing the raw payload in place if that shrinks it. */
+  public int finish(long frame, int rawBytes) throws IOException {
     int stored = compress(Frame.payload(frame), rawBytes);
     if (stored >= rawBytes) {
-      return Frame.seal(frame, Codec.INCOMPRESSIBLE, rawBytes, rawBytes);
+      return Frame.finish(frame, Codec.INCOMPRESSIBLE, rawBytes, rawBytes);
     }
     RawMemory.copy(output, 0, Frame.payload(frame), stored);
-    return Frame.seal(frame, codec, stored, rawBytes);
+    return Frame.finish(frame, codec, stored, rawBytes);
   }
 
-  /** Returns how many bytes these would take. */
+  /** Returns the compressed size of the bytes, or their raw size if that is smaller. */
   public int measure(long address, int bytes) throws IOException {
     return Math.min(bytes, compress(address, bytes));
   }

@@ -15,10 +15,8 @@ public final class Decompressor implements AutoCloseable {
   private @Nullable LZ4SafeDecompressor lz4;
   private @Nullable ZstdDecompressCtx zstd;
 
-  /**
-   * Returns an array that starts with an intact, compressed frame's payload, until the next call.
-   */
-  public byte[] expand(long frame) throws IOException {
+  /** Decompresses an intact frame's payload into an array that is valid until the next call. */
+  public byte[] decompress(long frame) throws IOException {
     int stored = Frame.storedBytes(frame);
     int raw = Frame.rawBytes(frame);
     if (output.length < raw) {
@@ -26,13 +24,14 @@ public final class Decompressor implements AutoCloseable {
       input = new byte[output.length];
     }
     RawMemory.copy(Frame.payload(frame), input, 0, stored);
-    if (expand(Frame.codec(frame), stored, raw) != raw) {
-      throw new IOException("A frame does not expand to the " + raw + " bytes that it declares");
+    if (decompress(Frame.codec(frame), stored, raw) != raw) {
+      throw new IOException(
+          "A frame does not decompress to the " + raw + " bytes that it declares");
     }
     return output;
   }
 
-  private int expand(Codec codec, int stored, int raw) throws IOException {
+  private int decompress(Codec codec, int stored, int raw) throws IOException {
     if (codec == Codec.SNAPPY) {
       // Snappy does not check the bounds of its output.
       int declared = Snappy.uncompressedLength(input, 0, stored);

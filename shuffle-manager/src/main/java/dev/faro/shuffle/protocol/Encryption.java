@@ -13,7 +13,7 @@ import scala.Option;
 
 /**
  * Spark's I/O encryption: AES in counter mode under the application's key. Each file and each
- * message has a random nonce, and any stretch of it can be read alone. Any thread may call.
+ * message has a random nonce, and any range of it can be decrypted alone. Thread-safe.
  */
 public final class Encryption {
   private static final int BLOCK_BYTES = 16;
@@ -26,7 +26,7 @@ public final class Encryption {
     this.key = new SecretKeySpec(key, "AES");
   }
 
-  /** Returns the running application's, or null if it has none. */
+  /** Returns the running application's encryption, or null if I/O encryption is off. */
   public static @Nullable Encryption ofApplication() {
     Option<byte[]> key = SparkEnv.get().securityManager().getIOEncryptionKey();
     return key.isEmpty() ? null : new Encryption(key.get());
@@ -45,26 +45,26 @@ public final class Encryption {
   }
 
   /** Returns a nonce, and then the bytes encrypted. */
-  public ByteBuffer seal(ByteBuffer plain) {
+  public ByteBuffer encrypt(ByteBuffer plain) {
     KeyStream stream = newStream();
-    ByteBuffer sealed = ByteBuffer.allocate(BLOCK_BYTES + plain.remaining()).put(stream.nonce);
-    stream.apply(0, plain, sealed);
-    return sealed.flip();
+    ByteBuffer encrypted = ByteBuffer.allocate(BLOCK_BYTES + plain.remaining()).put(stream.nonce);
+    stream.apply(0, plain, encrypted);
+    return encrypted.flip();
   }
 
-  /** Undoes {@link #seal}. */
-  public ByteBuffer unseal(ByteBuffer sealed) throws ProtocolException {
-    if (sealed.remaining() < BLOCK_BYTES) {
+  /** Undoes {@link #encrypt}. */
+  public ByteBuffer decrypt(ByteBuffer encrypted) throws ProtocolException {
+    if (encrypted.remaining() < BLOCK_BYTES) {
       throw new ProtocolException("its answer is cut short");
     }
     byte[] nonce = new byte[BLOCK_BYTES];
-    sealed.get(nonce);
-    ByteBuffer plain = ByteBuffer.allocate(sealed.remaining());
-    new KeyStream(nonce).apply(0, sealed, plain);
+    encrypted.get(nonce);
+    ByteBuffer plain = ByteBuffer.allocate(encrypted.remaining());
+    new KeyStream(nonce).apply(0, encrypted, plain);
     return plain.flip();
   }
 
-  /** Encrypts and decrypts alike. No offset may be encrypted twice. */
+  /** An AES-CTR key stream, which both encrypts and decrypts. Never encrypt an offset twice. */
   public final class KeyStream {
     private final byte[] nonce;
 
@@ -76,7 +76,7 @@ public final class Encryption {
       return nonce.clone();
     }
 
-    /** The two buffers may be views of the same memory. */
+    /** Encrypts or decrypts bytes at a stream offset. The buffers may view the same memory. */
     public void apply(long offset, ByteBuffer from, ByteBuffer to) {
       ByteBuffer counter = ByteBuffer.wrap(nonce.clone());
       long low = counter.getLong(Long.BYTES);

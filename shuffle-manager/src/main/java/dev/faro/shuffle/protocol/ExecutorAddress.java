@@ -19,7 +19,7 @@ public record ExecutorAddress(int port, @Nullable PeerAddress address, boolean o
   private static final String PREFIX = "faro3:";
   private static final Pattern ANY_VERSION = Pattern.compile("faro\\d+:");
 
-  public static BlockManagerId stamp(BlockManagerId server, int port, @Nullable PeerAddress ucx) {
+  public static BlockManagerId addTo(BlockManagerId server, int port, @Nullable PeerAddress ucx) {
     String address =
         ucx == null ? "" : Base64.getEncoder().withoutPadding().encodeToString(ucx.toBytes());
     return BlockManagerId.apply(

@@ -15,12 +15,12 @@ import org.apache.spark.unsafe.Platform;
  * 16  u32  partition
  * 20  u32  sequence: how many frames of the block come before this one
  * 24  u32  payload length as stored
- * 28  u24  payload length when expanded
+ * 28  u24  payload length uncompressed
  * 31  u8   version in the high four bits, codec in the low four
  * 32       payload
  * </pre>
  *
- * Believe no field before {@link #isIntact}.
+ * Trust no field until {@link #isIntact} has passed.
  */
 @SuppressWarnings("EnumOrdinal") // VERSION pins the order of the codecs.
 public final class Frame {
@@ -39,7 +39,7 @@ public final class Frame {
 
   private Frame() {}
 
-  /** Writes the first part of a header. {@link #seal} writes the rest. */
+  /** Writes the first part of a header. {@link #finish} writes the rest. */
   public static void identify(long frame, int shuffleId, long mapId, int partition, int sequence) {
     Platform.putInt(null, frame + SHUFFLE, shuffleId);
     Platform.putLong(null, frame + MAP, mapId);
@@ -48,14 +48,14 @@ public final class Frame {
   }
 
   /** Completes a frame whose identity and payload are in place, and returns its length. */
-  public static int seal(long frame, Codec codec, int storedBytes, int rawBytes) {
+  public static int finish(long frame, Codec codec, int storedBytes, int rawBytes) {
     Platform.putInt(null, frame + STORED, storedBytes);
     Platform.putInt(null, frame + FORM, VERSION << 28 | codec.ordinal() << 24 | rawBytes);
     Platform.putInt(null, frame, checksum(frame));
     return length(frame);
   }
 
-  /** Whether a whole, unharmed frame starts here. Reads no more than {@code availableBytes}. */
+  /** Whether a whole frame with a valid checksum starts here, within {@code availableBytes}. */
   public static boolean isIntact(long frame, long availableBytes) {
     return isWellFormed(frame, availableBytes) && Platform.getInt(null, frame) == checksum(frame);
   }

@@ -3,7 +3,7 @@ package dev.faro.shuffle.protocol;
 import com.esotericsoftware.kryo.io.Input;
 import java.net.ProtocolException;
 
-/** Checked reads. */
+/** Reads integers from a message, and checks their bounds. */
 final class Wire {
   private Wire() {}
 

@@ -9,9 +9,9 @@ public final class ExchangeRoutes {
 
   private ExchangeRoutes() {}
 
-  /** Takes the running manager's log, in which each reason appears once. */
-  public static void logTo(LogOnce managers) {
-    log = managers;
+  /** Uses the running manager's log, so that each reason is logged once. */
+  public static void logTo(LogOnce managerLog) {
+    log = managerLog;
   }
 
   public static void staysOnGpu() {

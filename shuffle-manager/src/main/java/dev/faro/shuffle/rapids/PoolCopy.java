@@ -18,7 +18,7 @@ import org.apache.spark.TaskContext;
  *     shuffle copies to the next tier
  */
 public record PoolCopy(List<DeviceBlock> blocks, boolean isComplete) {
-  /** Neighbours are copied together up to this size, which fits the gaps of a used pool. */
+  /** Adjacent blocks are copied together up to this size, which fits a fragmented pool. */
   private static final long CHUNK_BYTES = 32 << 20;
 
   /** {@code CU_STREAM_PER_THREAD}, on which Faro copies. */

@@ -19,7 +19,7 @@ import scala.Option;
 final class RapidsModule {
   static final String EXTENSION = "dev.faro.rapids.FaroExtension";
 
-  /** The module leans on behaviour of RAPIDS that no signature shows, so only this one is taken. */
+  /** The only release accepted, since the module relies on more than RAPIDS' signatures. */
   private static final String TESTED_RELEASE = "26.08.1";
 
   private static final String FOLDER = "faro-rapids/";
@@ -27,7 +27,7 @@ final class RapidsModule {
   private static final String CURE =
       "; use RAPIDS " + TESTED_RELEASE + " on an Apache Spark that it supports";
 
-  /** Where RAPIDS' jar is. */
+  /** The class loader that has RAPIDS' jar. */
   private final ClassLoader context;
 
   private RapidsModule(ClassLoader context) {

@@ -6,7 +6,8 @@ import scala.collection.Iterator;
 
 /**
  * Internal. A shuffle dependency of device blocks whose readers get records that are assembled from
- * the blocks, as RAPIDS' batches are. Its framework holds all GPU memory but Faro's pools.
+ * the blocks, as RAPIDS' batches are. The framework is assumed to own all GPU memory outside Faro's
+ * pools.
  */
 public interface AssembledBlocks {
   /** What the address of an arriving block must be a multiple of: a power of two, up to 64. */

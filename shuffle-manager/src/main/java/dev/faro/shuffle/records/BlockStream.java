@@ -5,9 +5,9 @@ import java.io.OutputStream;
 import java.util.Objects;
 import org.apache.spark.unsafe.Platform;
 
-/** Leads a serializer's bytes to one partition of the arena at a time. */
+/** Appends a serializer's bytes to one partition of the write buffer at a time. */
 final class BlockStream extends OutputStream {
-  /** Drops the bytes, such as those that a shared stream writes when it is closed. */
+  /** A partition that discards bytes, such as those that a shared stream writes on close. */
   static final int NOWHERE = -1;
 
   private final WriteBuffer writeBuffer;

@@ -14,7 +14,7 @@ import scala.Option;
 import scala.Product2;
 import scala.collection.Iterator;
 
-/** One reduce task's reading of a range of maps and partitions. */
+/** Reads a range of maps and partitions for one reduce task. */
 public final class FaroReader<K, C> implements ShuffleReader<K, C> {
   private final ReadTask task;
   private final TaskContext context;

@@ -18,8 +18,8 @@ import scala.Product2;
 import scala.collection.Iterator;
 
 /**
- * One map task. When {@link #write} ends, its output is published or all its memory is free. A
- * write that fails has consumed records, so a second one repeats the failure.
+ * Writes one map task's output. When {@link #write} ends, its output is published or all its memory
+ * is free. A write that fails has consumed records, so a second one repeats the failure.
  */
 public final class FaroWriter<K, V> extends ShuffleWriter<K, V> {
   private final Shared shared;
@@ -66,7 +66,7 @@ public final class FaroWriter<K, V> extends ShuffleWriter<K, V> {
     try (MapOutputWriter output =
             shared.store.newOutput(dependency.shuffleId(), mapId, partitions);
         WriteBuffer writeBuffer =
-            new WriteBuffer(shared.conf.memory().arenaBytes(), partitions, output)) {
+            new WriteBuffer(shared.conf.memory().writeBufferBytes(), partitions, output)) {
       long count = format.write(records, writeBuffer, output, checksums);
       writeBuffer.drain();
       long start = System.nanoTime();

@@ -20,7 +20,7 @@ abstract class HeapRecords extends RecordIterator {
   /** Returns whether another record follows. */
   abstract boolean hasUndecoded() throws IOException;
 
-  /** Returns that record. */
+  /** Decodes the next record. */
   abstract Product2<Object, Object> decode() throws IOException;
 
   @Override

@@ -17,12 +17,12 @@ import org.apache.spark.util.TaskCompletionListener;
 
 /**
  * Bounds the memory of one task's readers. Only a few are <em>active</em>, which means that they
- * may hold windows; to activate another, the one that has gone longest without a fetch is
+ * may hold receive buffers; to activate another, the one that has gone longest without a fetch is
  * suspended. Only active readers are referenced here, so one that the task's code has dropped
  * becomes garbage once it is suspended.
  *
- * <p>Any thread may call. A reader's lock is taken before this object's, and a thread that holds
- * one reader's lock only ever tries another's.
+ * <p>Thread-safe. A reader's lock is taken before this object's, and a thread that holds one
+ * reader's lock only ever tries another's.
  */
 final class OpenReaders implements TaskCompletionListener {
   private static final int MAX_ACTIVE = 4;
@@ -35,7 +35,7 @@ final class OpenReaders implements TaskCompletionListener {
 
   private final TaskContext context;
 
-  /** In the order of their last fetch. */
+  /** The active readers, in the order of their last fetch. */
   private final Set<PayloadSource> active = new LinkedHashSet<>();
 
   private long saveBudgetBytes;
@@ -83,9 +83,7 @@ final class OpenReaders implements TaskCompletionListener {
     return true;
   }
 
-  /**
-   * Activates a reader, and suspends those that are then too many. Throws if the task has ended.
-   */
+  /** Activates a reader, and suspends others beyond the limit. Throws if the task has ended. */
   void activate(PayloadSource reader) throws IOException {
     synchronized (this) {
       if (ended) {
@@ -93,18 +91,18 @@ final class OpenReaders implements TaskCompletionListener {
       }
       active.remove(reader);
       active.add(reader);
-      if (!isCrowded()) {
+      if (!isOverLimit()) {
         return;
       }
     }
     for (PayloadSource other : active()) {
-      if (other != reader && isCrowded()) {
+      if (other != reader && isOverLimit()) {
         other.trySuspend();
       }
     }
   }
 
-  private synchronized boolean isCrowded() {
+  private synchronized boolean isOverLimit() {
     return active.size() > MAX_ACTIVE;
   }
 
@@ -117,7 +115,7 @@ final class OpenReaders implements TaskCompletionListener {
     resumed += change;
   }
 
-  /** Returns how many bytes a reader may save on the heap. It must give them back. */
+  /** Reserves heap for a suspended reader's bytes. Give it back with {@link #returnSaved}. */
   synchronized long takeSaved() {
     long share = saveBudgetBytes / Math.max(2 * MAX_ACTIVE, resumed);
     saveBudgetBytes -= share;

@@ -14,36 +14,37 @@ import org.apache.spark.unsafe.Platform;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Copies a reader's payloads out of its windows. It touches those only under its lock, so any
- * thread may suspend or release it. A suspended source holds no window, and its next read goes on
- * at the very next byte.
+ * Copies a reader's payloads out of its fetches. It touches their buffers only under its lock, so
+ * any thread may suspend or release it. A suspended source holds no buffer, and its next read
+ * resumes at the next byte.
  *
  * <p>In a merge of many readers, each is suspended after every record. So one that has been resumed
- * before saves unread bytes of its window on the heap, and reads those before it fetches again.
+ * before saves unread bytes of its current fetch on the heap, and reads those before it fetches
+ * again.
  */
 final class PayloadSource {
-  /** About what a saved payload takes on the heap beside its bytes. */
+  /** The approximate heap overhead of one saved payload. */
   private static final int SAVED_OVERHEAD_BYTES = 64;
 
   private final ReentrantLock lock = new ReentrantLock();
-  private final FetchScheduler fetcher;
+  private final FetchScheduler scheduler;
   private final OpenReaders readers;
   private final boolean endsWithEachBlock;
 
-  /** These come before {@link #inWindow}. */
+  /** Payloads saved on the heap at a suspension, which are read before {@link #current}. */
   private final Deque<Payload> saved = new ArrayDeque<>(0);
 
-  private final Payload inWindow = new Payload();
+  private final Payload current = new Payload();
   private FrameIterator frames = FrameIterator.none();
   private Decompressor decompressor = new Decompressor();
 
-  /** The address of the frame that {@link #inWindow} belongs to. */
+  /** The address of the frame that {@link #current} belongs to. */
   private long frame;
 
   /** How much of the next frame's payload was read before a suspension. */
   private int resumeOffset;
 
-  /** Whether {@link #nextBlock} has led into a block of which nothing has been read yet. */
+  /** Whether {@link #nextBlock} has moved to a block of which nothing has been read yet. */
   private boolean entered;
 
   private boolean wasSuspended;
@@ -74,9 +75,9 @@ final class PayloadSource {
     }
   }
 
-  PayloadSource(FetchScheduler fetcher, boolean endsWithEachBlock) {
-    this.fetcher = fetcher;
-    this.readers = OpenReaders.of(fetcher.task());
+  PayloadSource(FetchScheduler scheduler, boolean endsWithEachBlock) {
+    this.scheduler = scheduler;
+    this.readers = OpenReaders.of(scheduler.task());
     this.endsWithEachBlock = endsWithEachBlock;
   }
 
@@ -85,7 +86,7 @@ final class PayloadSource {
     lock.lock();
     try {
       if (!released && readers.activateIfRoom(this)) {
-        fetcher.readAhead();
+        scheduler.readAhead();
       }
     } finally {
       lock.unlock();
@@ -134,7 +135,7 @@ final class PayloadSource {
     }
   }
 
-  /** Returns null also at a block that only {@link #nextBlock} leads into. */
+  /** Like {@link #peek}, but returns null at a block boundary until {@link #nextBlock}. */
   private @Nullable Payload peekReadable() throws IOException {
     Payload next = peek();
     return next != null && endsWithEachBlock && next.startsBlock && !entered ? null : next;
@@ -149,7 +150,7 @@ final class PayloadSource {
       throw new IOException(ReadTask.ENDED);
     }
     try {
-      return savedBytes > 0 && hasSaved() ? saved.element() : peekInWindow();
+      return savedBytes > 0 && hasSaved() ? saved.element() : peekFetched();
     } catch (Throwable e) {
       failure = e;
       throw e;
@@ -172,43 +173,43 @@ final class PayloadSource {
     savedBytes = 0;
   }
 
-  private @Nullable Payload peekInWindow() throws IOException {
+  private @Nullable Payload peekFetched() throws IOException {
     idle = false;
-    // The fetcher checks a window again before it leaves it, and so reports a damaged header.
-    while (inWindow.left == 0 && !loadFrame()) {
+    // A corrupt header ends the fetch here. The scheduler's next() rechecks it and throws.
+    while (current.left == 0 && !loadFrame()) {
       if (wasSuspended && !wasResumed) {
         wasResumed = true;
         readers.countResumed(1);
       }
       frames = FrameIterator.none();
       readers.activate(this);
-      FrameIterator window = fetcher.next();
-      if (window == null) {
+      FrameIterator fetched = scheduler.next();
+      if (fetched == null) {
         return null;
       }
-      frames = window;
-      // Readers that other threads were using could not be suspended before.
+      frames = fetched;
+      // Try again to suspend the readers that other threads were using before the fetch.
       readers.activate(this);
     }
-    return inWindow;
+    return current;
   }
 
-  /** Steps to the window's next frame, and returns whether there is one. */
+  /** Steps to the current fetch's next frame, and returns whether there is one. */
   private boolean loadFrame() throws IOException {
     if (!frames.hasNext() || !frames.nextIsWellFormed()) {
       return false;
     }
     frame = frames.next();
-    inWindow.base = Frame.codec(frame).isCompressed() ? decompressor.expand(frame) : null;
-    inWindow.offset = inWindow.base == null ? Frame.payload(frame) : Platform.BYTE_ARRAY_OFFSET;
-    inWindow.left = Frame.rawBytes(frame);
-    inWindow.startsBlock = Frame.sequence(frame) == 0;
-    inWindow.skip(Math.min(resumeOffset, inWindow.left));
+    current.base = Frame.codec(frame).isCompressed() ? decompressor.decompress(frame) : null;
+    current.offset = current.base == null ? Frame.payload(frame) : Platform.BYTE_ARRAY_OFFSET;
+    current.left = Frame.rawBytes(frame);
+    current.startsBlock = Frame.sequence(frame) == 0;
+    current.skip(Math.min(resumeOffset, current.left));
     resumeOffset = 0;
     return true;
   }
 
-  /** Frees the reader's windows, unless another thread is using them. */
+  /** Frees the reader's receive buffers, unless another thread is using them. */
   void trySuspend() {
     if (lock.tryLock()) {
       try {
@@ -223,7 +224,7 @@ final class PayloadSource {
   void suspendIfIdle() {
     if (lock.tryLock()) {
       try {
-        if (idle && fetcher.holdsLease()) {
+        if (idle && scheduler.holdsLease()) {
           suspend();
         }
         idle = true;
@@ -233,7 +234,7 @@ final class PayloadSource {
     }
   }
 
-  /** The caller is not this reader's consumer, so a failure is kept for that one's next read. */
+  /** Runs for another reader or the timer, so a failure is kept for the consumer's next read. */
   private void suspend() {
     try {
       if (failure == null && !released && wasResumed) {
@@ -242,30 +243,30 @@ final class PayloadSource {
       long resumeAt =
           failure != null || released
               ? 0
-              : inWindow.left > 0 ? frame : frames.hasNext() ? frames.peek() : 0;
-      int offset = resumeAt == 0 || inWindow.left == 0 ? 0 : Frame.rawBytes(frame) - inWindow.left;
-      if (fetcher.suspend(resumeAt)) {
+              : current.left > 0 ? frame : frames.hasNext() ? frames.peek() : 0;
+      int offset = resumeAt == 0 || current.left == 0 ? 0 : Frame.rawBytes(frame) - current.left;
+      if (scheduler.suspend(resumeAt)) {
         resumeOffset = resumeAt == 0 ? resumeOffset : offset;
         wasSuspended = true;
-        forgetWindow();
+        dropFetch();
       }
     } catch (Throwable e) {
       failure = failure == null ? e : failure;
     }
   }
 
-  /** Moves unread bytes of the window to the heap, as far as the task's budget allows. */
+  /** Moves unread bytes of the current fetch to the heap, as far as the task's budget allows. */
   private void save() throws IOException {
     long granted = readers.takeSaved();
     long room = granted;
     try {
-      while (room > SAVED_OVERHEAD_BYTES && (inWindow.left > 0 || loadFrame())) {
-        byte[] bytes = new byte[(int) Math.min(inWindow.left, room - SAVED_OVERHEAD_BYTES)];
+      while (room > SAVED_OVERHEAD_BYTES && (current.left > 0 || loadFrame())) {
+        byte[] bytes = new byte[(int) Math.min(current.left, room - SAVED_OVERHEAD_BYTES)];
         Payload copy = new Payload();
         copy.base = bytes;
         copy.offset = Platform.BYTE_ARRAY_OFFSET;
-        copy.startsBlock = inWindow.startsBlock;
-        copy.left = inWindow.moveTo(bytes, copy.offset, bytes.length);
+        copy.startsBlock = current.startsBlock;
+        copy.left = current.moveTo(bytes, copy.offset, bytes.length);
         saved.add(copy);
         room -= bytes.length + SAVED_OVERHEAD_BYTES;
       }
@@ -275,10 +276,10 @@ final class PayloadSource {
     }
   }
 
-  private void forgetWindow() {
+  private void dropFetch() {
     frames = FrameIterator.none();
-    inWindow.base = null;
-    inWindow.left = 0;
+    current.base = null;
+    current.left = 0;
     decompressor.close();
     decompressor = new Decompressor();
     readers.deactivate(this);
@@ -292,9 +293,9 @@ final class PayloadSource {
         released = true;
         readers.countResumed(wasResumed ? -1 : 0);
         dropSaved();
-        forgetWindow();
-        try (fetcher) {
-          fetcher.checkDelivered();
+        dropFetch();
+        try (scheduler) {
+          scheduler.checkDelivered();
         }
       }
     } finally {

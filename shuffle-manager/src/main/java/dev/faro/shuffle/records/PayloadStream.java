@@ -13,8 +13,8 @@ import org.apache.spark.unsafe.Platform;
  * Serializers may close it as they like; {@link #release} really ends it, from any thread. After a
  * failure to fetch or to decompress, every later read repeats that failure.
  *
- * <p>Small reads go through a buffer on the heap. They take no lock, and yet another thread may
- * free the reader's windows at any time.
+ * <p>Small reads go through a buffer on the heap. They therefore need no lock, although another
+ * thread may free the receive buffers at any time.
  */
 public final class PayloadStream extends InputStream {
   private static final int BUFFER_BYTES = 4096;
@@ -25,9 +25,9 @@ public final class PayloadStream extends InputStream {
   private int position;
   private int limit;
 
-  /** With {@code endsWithEachBlock}, {@link #nextBlock} leads from one block into the next. */
-  public PayloadStream(FetchScheduler fetcher, boolean endsWithEachBlock) {
-    this.source = new PayloadSource(fetcher, endsWithEachBlock);
+  /** With {@code endsWithEachBlock}, each block ends in EOF until {@link #nextBlock} is called. */
+  public PayloadStream(FetchScheduler scheduler, boolean endsWithEachBlock) {
+    this.source = new PayloadSource(scheduler, endsWithEachBlock);
   }
 
   void readAhead() {
@@ -41,7 +41,7 @@ public final class PayloadStream extends InputStream {
   }
 
   public boolean hasMore() throws IOException {
-    // It leaves the buffer alone, because the last row may still point there.
+    // Do not refill the buffer here, because the last row may still point into it.
     return position < limit || source.hasMore();
   }
 
@@ -89,7 +89,7 @@ public final class PayloadStream extends InputStream {
   /** Returns how many bytes it read, which is zero only at the end. */
   private int readSome(Object target, long targetOffset, int length) throws IOException {
     if (position == limit) {
-      // A copy of this size is worth a lock of its own.
+      // Large reads bypass the buffer, since taking the lock costs little beside the copy.
       if (length >= BUFFER_BYTES / 2) {
         return source.read(target, targetOffset, length);
       }

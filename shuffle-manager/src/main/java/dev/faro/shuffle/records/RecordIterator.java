@@ -12,10 +12,11 @@ import scala.Product2;
 import scala.collection.AbstractIterator;
 
 /**
- * A reader's records, counted. They have one consumer. The reader's memory is freed once: by that
- * consumer at the last record, or else when the task ends.
+ * Iterates over a reader's records and counts them, for one consumer. The reader's memory is freed
+ * once: by that consumer at the last record, or else when the task ends.
  *
- * <p>A failure changes nothing here. A subclass must either resume exactly after one, or repeat it.
+ * <p>This class keeps no failure state. A subclass must either resume exactly after one, or repeat
+ * it.
  */
 public abstract class RecordIterator extends AbstractIterator<Product2<Object, Object>> {
   private static final int RECORDS_PER_REPORT = 4096;
@@ -79,8 +80,8 @@ public abstract class RecordIterator extends AbstractIterator<Product2<Object, O
   }
 
   /**
-   * What the task keeps of a reader until it ends. A task may open thousands, so this leads to the
-   * reader only while that has something to discard. {@link OpenReaders} frees the streams.
+   * What the task keeps of a reader until it ends. A task may open thousands, so this references
+   * the reader only while it has something to discard. {@link OpenReaders} frees the streams.
    */
   private static final class Progress implements TaskCompletionListener {
     private final ShuffleReadMetricsReporter metrics;

@@ -21,9 +21,9 @@ import scala.reflect.ClassTag;
 import scala.reflect.ClassTag$;
 
 /**
- * Serializes one map task's records into the arena, in the cheapest way that their serializer
- * allows. Spark reuses the record objects wherever the sort shuffle would not keep them, so they
- * are kept only where it would.
+ * Serializes one map task's records into the write buffer, in the cheapest way that their
+ * serializer allows. Spark reuses the record objects wherever the sort shuffle would not keep them,
+ * so they are kept only where it would.
  */
 final class RecordWriter<K, V, C> {
   private static final ClassTag<Object> ANY = ClassTag$.MODULE$.Any();

@@ -8,8 +8,8 @@ import scala.Product2;
 import scala.Tuple2;
 
 /**
- * SQL rows, read past their serializer. As with that, one row object is reused and the key means
- * nothing. The bytes are on the heap, since a caller may keep the last row for any time.
+ * Reads SQL rows without their serializer. Like that serializer, it reuses one row object and
+ * returns a dummy key. The bytes are on the heap, since a caller may keep the last row.
  */
 final class RowRecords extends HeapRecords {
   private final UnsafeRow row;

@@ -9,7 +9,7 @@ import scala.Product2;
 import scala.Tuple2;
 import scala.collection.Iterator;
 
-/** Records read by their serializer, with a new stream of its wherever the payloads end. */
+/** Reads records with their serializer, opening a new stream each time the payloads hit EOF. */
 final class SerializedRecords extends HeapRecords {
   private final SerializerInstance serializer;
   private @Nullable Iterator<Tuple2<Object, Object>> records;

@@ -26,7 +26,7 @@ public final class WriteBuffer implements AutoCloseable {
   /** With a power of two, the partitions' tails would all compete for the same cache sets. */
   private static final int CHUNK_SKEW_BYTES = 64;
 
-  /** Zeroing a new array would take longer than many whole tasks. */
+  /** Arrays kept for reuse, since zeroing a new one takes longer than many whole tasks. */
   private static final Deque<SoftReference<byte[]>> SPARES = new ConcurrentLinkedDeque<>();
 
   private final MapOutputWriter output;
@@ -48,7 +48,7 @@ public final class WriteBuffer implements AutoCloseable {
   WriteBuffer(int capacityBytes, int partitions, MapOutputWriter output) {
     this.output = output;
     this.bytes = spareOrNew(capacityBytes);
-    // Half-empty last chunks then waste about a thirtieth of the arena.
+    // At this chunk size, half-empty last chunks waste about a thirtieth of the buffer.
     int share = Integer.highestOneBit(capacityBytes / 16 / Math.max(1, partitions));
     chunkBytes = Math.max(MIN_CHUNK_BYTES, Math.min(MAX_CHUNK_BYTES, share)) + CHUNK_SKEW_BYTES;
     nextChunk = new int[capacityBytes / chunkBytes];
@@ -110,7 +110,7 @@ public final class WriteBuffer implements AutoCloseable {
     tails[2 * partition + 1] = (chunk + 1) * chunkBytes;
   }
 
-  /** Once blocks are large enough for a get, holding more would only push them out of the cache. */
+  /** Whether to drain early: blocks are big enough for a get, and more would miss the CPU cache. */
   private boolean holdsEnough() {
     long held = (long) chunksUsed * chunkBytes;
     return held >= CACHED_BYTES

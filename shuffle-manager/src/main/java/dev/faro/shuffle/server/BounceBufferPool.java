@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Hands out registered host buffers from a bounded pool, in order of request and without blocking.
- * Any thread may call.
+ * Thread-safe.
  *
  * <p>A waiter is always served in the end, because a buffer comes back when its gets end, whatever
  * the reducer does next. One peer may hold at most half the pool, so that a stalled peer does not

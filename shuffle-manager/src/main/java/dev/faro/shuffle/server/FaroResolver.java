@@ -40,7 +40,7 @@ public final class FaroResolver extends IndexShuffleBlockResolver {
   private IndexShuffleBlockResolver stock;
   private Supplier<@Nullable BlockStore> store;
 
-  /** Java demands one; see {@link ResolverCopy}. */
+  /** Never called, but Java requires a constructor; see {@link ResolverCopy}. */
   @SuppressWarnings("NullAway")
   private FaroResolver() {
     super(null, null, null);
@@ -73,7 +73,7 @@ public final class FaroResolver extends IndexShuffleBlockResolver {
     return Sequences.toScala(maps);
   }
 
-  /** The fallback storage takes nothing but files, so those serve for peers too. */
+  /** Writes the map's files first, since the fallback storage accepts only files. */
   @Override
   public List<Tuple2<BlockId, ManagedBuffer>> getMigrationBlocks(ShuffleBlockInfo map) {
     try {
@@ -139,7 +139,7 @@ public final class FaroResolver extends IndexShuffleBlockResolver {
     return data;
   }
 
-  /** Not an {@link IOException}, after which Spark would try its fallback storage. */
+  /** Avoids {@link IOException}, after which Spark would try its fallback storage. */
   private static RuntimeException refusal(int shuffleId) {
     return new UnsupportedOperationException("Faro " + BlockIdReaders.refusal(shuffleId));
   }
@@ -151,7 +151,7 @@ public final class FaroResolver extends IndexShuffleBlockResolver {
       return plain;
     }
     try {
-      return new NioManagedBuffer(encryption.seal(plain.nioByteBuffer()));
+      return new NioManagedBuffer(encryption.encrypt(plain.nioByteBuffer()));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } finally {

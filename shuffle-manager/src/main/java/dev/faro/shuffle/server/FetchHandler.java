@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * copy. The lease is closed once, when the peer has finished or the request is refused.
  */
 final class FetchHandler {
-  /** A get of less than this costs more than a copy. */
+  /** Smaller slices are gathered in a bounce buffer, since a get costs more than the copy. */
   private static final int SMALL_SLICE_BYTES = 32 << 10;
 
   private final FetchRequest request;
@@ -69,7 +69,7 @@ final class FetchHandler {
       return;
     }
     bounceBuffers.acquire(
-        responder.asker(),
+        responder.peerId(),
         copiedBytes,
         buffer -> {
           bounceBuffer = buffer;
@@ -96,7 +96,7 @@ final class FetchHandler {
       }
     }
     // Reads from a slow disk may hold all bounce buffers, and an optional copy must not wait.
-    if (!required && !toCopy.isEmpty() && !bounceBuffers.hasRoom(responder.asker(), copiedBytes)) {
+    if (!required && !toCopy.isEmpty() && !bounceBuffers.hasRoom(responder.peerId(), copiedBytes)) {
       toCopy.clear();
     }
   }
@@ -126,15 +126,15 @@ final class FetchHandler {
       }
       ranges = verifiedRanges();
     } catch (CorruptBlockException e) {
-      // A refusal would make the peer blame UCX, and no other route has better bytes.
+      // Report them as missing: a refusal would blame UCX, and no other route has better bytes.
       release();
-      responder.offer(FetchResponse.of(Cursor.MISSING, 0).encode(), List.of(), () -> {});
+      responder.respond(FetchResponse.of(Cursor.MISSING, 0).encode(), List.of(), () -> {});
       return;
     } catch (IOException | RuntimeException e) {
       refuse("it cannot read its own blocks: " + e);
       return;
     }
-    responder.offer(response, ranges, this::release);
+    responder.respond(response, ranges, this::release);
   }
 
   /** Lists where the bytes are. Copied slices that follow each other share one range. */
@@ -172,7 +172,7 @@ final class FetchHandler {
   private void release() {
     lease.close();
     if (bounceBuffer != null) {
-      bounceBuffers.release(responder.asker(), bounceBuffer);
+      bounceBuffers.release(responder.peerId(), bounceBuffer);
     }
   }
 }

@@ -11,8 +11,9 @@ import org.apache.spark.network.buffer.ManagedBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The response to a {@link NettyRequest}, sent from where it lies. Spark makes all of a request's
- * buffers at once and may drop them unreleased, so the lease begins only when Spark starts to send.
+ * The response to a {@link NettyRequest}, sent straight from the store. Spark makes all of a
+ * request's buffers at once and may drop them unreleased, so the lease begins only when Spark
+ * starts to send.
  */
 final class LeaseBuffer extends ManagedBuffer {
   private final StoredShuffle shuffle;
@@ -42,7 +43,7 @@ final class LeaseBuffer extends ManagedBuffer {
     return new LeaseRegion(nextCursor, lease);
   }
 
-  /** The store logs the cause. */
+  /** Verifies the leased bytes. On failure, the store logs the cause. */
   private static boolean isIntact(ReadLease leased) {
     try {
       for (ReadLease.Slice slice : leased.slices()) {
@@ -54,7 +55,7 @@ final class LeaseBuffer extends ManagedBuffer {
     }
   }
 
-  /** Spark also asks after the release, for its accounts. */
+  /** Also works after the release, when Spark calls it for its accounting. */
   @Override
   public synchronized long size() {
     return lease == null ? open().count() : NettyRequest.HEADER_BYTES + lease.bytes();

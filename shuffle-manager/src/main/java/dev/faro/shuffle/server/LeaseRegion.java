@@ -60,7 +60,7 @@ final class LeaseRegion extends AbstractFileRegion {
   @Override
   protected void deallocate() {}
 
-  /** For TLS, which cannot send a region. */
+  /** Returns the same bytes as a stream, for TLS, which cannot send a file region. */
   InputStream asStream() {
     return new InputStream() {
       @Override

@@ -11,7 +11,7 @@ import java.nio.file.Path;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 import scala.Option;
 
-/** The sort shuffle's own places for a map's files. */
+/** Puts a map's data file and index file where the sort shuffle would. */
 public record SparkShuffleFiles(IndexShuffleBlockResolver resolver) implements ShuffleFiles {
   @Override
   public Path newDataFile(int shuffleId, long mapId) throws IOException {
@@ -25,7 +25,7 @@ public record SparkShuffleFiles(IndexShuffleBlockResolver resolver) implements S
     put(resolver.getIndexFile(shuffleId, mapId, Option.empty()), index.array());
   }
 
-  /** Spark gives its temporary files the permissions that the shuffle service needs. */
+  /** Writes through Spark's temporary file, which has the permissions that the service needs. */
   private Path put(File file, byte[] bytes) throws IOException {
     Path temporary = resolver.createTempFile(file).toPath();
     try {

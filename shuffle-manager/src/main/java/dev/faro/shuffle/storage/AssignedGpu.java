@@ -14,7 +14,7 @@ public final class AssignedGpu {
 
   private AssignedGpu() {}
 
-  /** Names the GPU of a framework whose memory Faro will read, whatever the tasks are given. */
+  /** Selects the GPU of a framework such as RAPIDS, overriding the tasks' assignment. */
   public static void choose(int ordinal) {
     chosen = ordinal;
   }

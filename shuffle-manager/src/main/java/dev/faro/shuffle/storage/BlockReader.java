@@ -74,7 +74,7 @@ final class BlockReader implements AutoCloseable {
     if (!Frame.codec(frame).isCompressed()) {
       return Frame.payload(frame);
     }
-    RawMemory.copy(decompressor.expand(frame), 0, buffer.address(), rawBytes);
+    RawMemory.copy(decompressor.decompress(frame), 0, buffer.address(), rawBytes);
     return buffer.address();
   }
 

@@ -15,7 +15,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** All map output that this executor holds. Any thread may call. */
+/** All map output that this executor holds. Thread-safe. */
 public final class BlockStore implements AutoCloseable {
   private final StorageContext storage;
   private final Map<Integer, StoredShuffle> shuffles = new ConcurrentHashMap<>();

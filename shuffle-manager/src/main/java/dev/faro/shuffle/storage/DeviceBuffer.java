@@ -11,10 +11,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The reference-counted GPU memory behind a device block and its slices. It starts with one
- * reference, and closing releases one. Any thread may call.
+ * reference, and closing releases one. Thread-safe.
  */
 public final class DeviceBuffer implements AutoCloseable {
-  /** If not null, a map can publish this memory with no copy. */
+  /** The stored buffer that a map can publish with no copy, if the memory is one. */
   final @Nullable StoredBuffer adoptable;
 
   private final long address;

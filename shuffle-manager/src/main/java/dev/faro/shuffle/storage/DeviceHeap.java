@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 import org.apache.spark.SparkEnv;
 import org.jspecify.annotations.Nullable;
 
-/** Allocates the GPU memory of this JVM's device blocks. Any thread may call. */
+/** Allocates the GPU memory of this JVM's device blocks. Thread-safe. */
 public final class DeviceHeap {
   public static final int BOUNCE_BYTES = 1 << 20;
   private static final long SLAB_BYTES = 64 << 20;
@@ -29,7 +29,7 @@ public final class DeviceHeap {
 
   private static volatile Supplier<@Nullable DeviceHeap> ofManager = () -> null;
 
-  /** Serves under another shuffle manager, or a Faro without GPU pools. */
+  /** The heap used under another shuffle manager, or when Faro has no GPU pools. */
   private static @Nullable DeviceHeap standalone;
 
   public final CudaDriver gpu;

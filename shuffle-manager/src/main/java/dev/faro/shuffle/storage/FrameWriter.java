@@ -51,13 +51,13 @@ final class FrameWriter implements AutoCloseable {
     this.compressInMemory = compressInMemory;
   }
 
-  /** Starts a pass of about so many bytes, which goes through the partitions in order. */
+  /** Starts a pass through the partitions in order, which will write about {@code bytes}. */
   void startPass(long bytes) throws IOException {
     finishBuffer();
     expectedBytes = bytes;
   }
 
-  /** Returns the host address at which to build the next frame, of up to so many bytes. */
+  /** Returns the host address at which to build the next frame, of up to {@code bytes}. */
   long reserve(int bytes) throws IOException {
     expectedBytes -= bytes;
     return addressOfNext(bytes);
@@ -86,8 +86,8 @@ final class FrameWriter implements AutoCloseable {
   void add(long frame, int rawBytes) throws IOException {
     int bytes =
         compresses
-            ? compressor.seal(frame, rawBytes)
-            : Frame.seal(frame, Codec.RAW, rawBytes, rawBytes);
+            ? compressor.finish(frame, rawBytes)
+            : Frame.finish(frame, Codec.RAW, rawBytes, rawBytes);
     index(Frame.partition(frame), bytes, false);
   }
 
@@ -108,7 +108,9 @@ final class FrameWriter implements AutoCloseable {
       RawMemory.copy(source, frame, taken);
       boolean raw = intact && Frame.codec(frame) == Codec.RAW;
       index(
-          partition, raw ? compressor.seal(frame, Frame.rawBytes(frame)) : taken, join || done > 0);
+          partition,
+          raw ? compressor.finish(frame, Frame.rawBytes(frame)) : taken,
+          join || done > 0);
       done += taken;
     }
   }

@@ -18,7 +18,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The stored buffers of one map, on each of which it holds a reference. Any thread may call.
+ * The stored buffers of one map, on each of which it holds a reference. Thread-safe.
  *
  * <p>A block's frames are its partition's segments in the first buffer of frames, then in the
  * second, and so on. Device bytes are found by position. Spilling a buffer changes neither the
@@ -51,7 +51,7 @@ final class MapOutput {
     return gpu != null;
   }
 
-  /** Only for a map with device buffers. */
+  /** Returns the GPU that holds the device buffers. The map must have some. */
   synchronized CudaDriver gpu() {
     return requireNonNull(gpu);
   }
@@ -209,7 +209,7 @@ final class MapOutput {
         : deviceBuffers.get(key) == buffer;
   }
 
-  /** Puts a spilled buffer's copies in its place, and takes them over. */
+  /** Replaces a spilled buffer with its copies, and takes ownership of them. */
   void replace(long key, StoredBuffer spilled, Map<Long, StoredBuffer> copies) {
     Collection<StoredBuffer> dropped = List.of(spilled);
     synchronized (this) {

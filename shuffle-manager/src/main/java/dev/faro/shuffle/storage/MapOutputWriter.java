@@ -53,7 +53,7 @@ public final class MapOutputWriter implements AutoCloseable {
     return mapId;
   }
 
-  /** Starts a pass that will append so many bytes, to so many partitions. */
+  /** Starts a pass that will append a total of {@code bytes} to {@code partitions} blocks. */
   public void startPass(long bytes, int partitions) throws IOException {
     frames.startPass(bytes + (partitions + bytes / Frame.MAX_PAYLOAD_BYTES) * Frame.HEADER_BYTES);
   }

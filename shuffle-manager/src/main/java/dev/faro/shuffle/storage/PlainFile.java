@@ -16,9 +16,9 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * One file at a fixed path, which closing does not delete. Each call opens the file anew:
- * descriptors then follow threads rather than runs, and an interrupted task closes no channel that
- * another is using.
+ * One file at a fixed path, which closing does not delete. Each call opens the file anew, so open
+ * descriptors are bounded by threads rather than buffers, and an interrupted task closes no channel
+ * that another is using.
  */
 record PlainFile(Path path) implements DiskFile {
   private static final FileAttribute<?> PRIVATE =

@@ -5,8 +5,8 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One map's output and, if it has any, its shuffle files. Any thread may call. Locks are taken in
- * the order {@code fileLock}, this, the output's; files are written under the first alone.
+ * One map's output and, if it has any, its shuffle files. Thread-safe. Locks are taken in the order
+ * {@code fileLock}, this, the output's; files are written under the first alone.
  */
 final class PublishedMap {
   final MapOutput output;
@@ -47,7 +47,7 @@ final class PublishedMap {
     }
   }
 
-  /** The files then serve as its disk tier too, so that no frame is on disk twice. */
+  /** Writes the files, which then replace any spill files, so that no frame is on disk twice. */
   private void writeFiles(boolean joinSegments) throws IOException {
     ShuffleFileWriter.Written files = fileWriter.write(output, joinSegments);
     Counter.WRITE_FILES.add(files.bytes());

@@ -44,7 +44,7 @@ public final class ReadLease implements AutoCloseable {
       return offset;
     }
 
-    /** For a lease of less than 2 GiB. */
+    /** Returns its length, or throws if that is 2 GiB or more. */
     public int length() {
       return Math.toIntExact(length);
     }
@@ -65,7 +65,7 @@ public final class ReadLease implements AutoCloseable {
       return buffer.hasChecksums();
     }
 
-    /** Throws if it fails its checksums. Call this before using it other than by a copy. */
+    /** Throws if it fails its checksums. Call this before using it in place; copies verify too. */
     public void verify() throws IOException {
       buffer.verify(offset, length);
     }
@@ -80,7 +80,7 @@ public final class ReadLease implements AutoCloseable {
     this(maxBytes, Integer.MAX_VALUE, buffer -> true);
   }
 
-  /** It counts as full when it comes to a buffer that {@code accepts} refuses. */
+  /** The lease counts as full at the first buffer that {@code accepts} rejects. */
   public ReadLease(long maxBytes, int maxSlices, Predicate<StoredBuffer> accepts) {
     this.maxBytes = maxBytes;
     this.maxSlices = maxSlices;

@@ -9,7 +9,7 @@ import java.util.Arrays;
 final class SegmentIndex {
   private final int[] partitions;
 
-  /** One more than there are segments: the last is the buffer's length. */
+  /** Where each segment starts, and then the buffer's length. */
   private final int[] offsets;
 
   SegmentIndex(int[] partitions, int[] offsets) {

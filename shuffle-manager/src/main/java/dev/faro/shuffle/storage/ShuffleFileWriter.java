@@ -62,7 +62,7 @@ record ShuffleFileWriter(StorageContext storage, int shuffleId, long mapId, int 
         int bytes = readPage(output, start, Frame.payload(frame));
         int partition = DirectoryEntry.partitionOfPage(start, partitions);
         Frame.identify(frame, shuffleId, mapId, partition, 0);
-        int length = Frame.seal(frame, Codec.INCOMPRESSIBLE, bytes, bytes);
+        int length = Frame.finish(frame, Codec.INCOMPRESSIBLE, bytes, bytes);
         frames.addSegment(partition, frame, length, false);
         position = output.nextDevicePosition(start + DirectoryEntry.PAGE_BYTES);
       }

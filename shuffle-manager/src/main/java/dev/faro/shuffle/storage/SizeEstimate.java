@@ -29,7 +29,7 @@ final class SizeEstimate {
   /** A large group's sample is one block in this many. */
   private static final int SAMPLE_FRACTION = 32;
 
-  /** What a probe may find, relative to the group's ratio. Probes err on the high side. */
+  /** The accepted range of a probe's ratio over the group's. Probes tend to read high. */
   private static final double MIN_PROBE_FACTOR = 0.7;
 
   private static final double MAX_PROBE_FACTOR = 2.5;

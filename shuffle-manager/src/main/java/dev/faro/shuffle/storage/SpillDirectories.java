@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** The block manager's local directories, which take spill files in turn. Any thread may call. */
+/** The block manager's local directories, which take spill files in turn. Thread-safe. */
 public final class SpillDirectories {
   private final List<Path> directories;
   private final LogOnce log;

@@ -82,7 +82,7 @@ final class SpillFile implements DiskFile {
     return false;
   }
 
-  /** Appends to a file of that length. If that fails, it notes why and takes the bytes back. */
+  /** Appends to a file of that length. If that fails, it records why and truncates it. */
   private static boolean append(
       PlainFile file, long length, ByteBuffer bytes, Map<Path, IOException> failures)
       throws ClosedByInterruptException {
@@ -165,7 +165,7 @@ final class SpillFile implements DiskFile {
     return new EOFException("A read goes past the " + size + " bytes of a spill file");
   }
 
-  /** A read that comes later finds no file, and throws. */
+  /** Deletes all parts. Later reads throw. */
   @Override
   public void close() {
     if (closed) {

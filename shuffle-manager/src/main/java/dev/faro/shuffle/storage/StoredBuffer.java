@@ -141,7 +141,7 @@ public final class StoredBuffer {
     }
   }
 
-  /** With an address of zero, it only verifies. */
+  /** Reads from the file and verifies any checksums. With an address of zero, it only verifies. */
   private void readFile(long offset, int bytes, long hostAddress) throws IOException {
     DiskRegion region = requireNonNull(file);
     if (checksums == null) {

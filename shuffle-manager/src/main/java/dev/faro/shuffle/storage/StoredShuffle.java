@@ -16,8 +16,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The map outputs of one shuffle on this executor. Any thread may call. Once it is removed, it
- * accepts no more output.
+ * The map outputs of one shuffle on this executor. Thread-safe. Once it is removed, it accepts no
+ * more output.
  */
 public final class StoredShuffle {
   final int id;
@@ -39,7 +39,7 @@ public final class StoredShuffle {
     this.id = id;
   }
 
-  /** Returns a shuffle of which this executor has nothing. */
+  /** Returns a shuffle with no map output, to stand for an unknown id. */
   public static StoredShuffle empty() {
     return new StoredShuffle(-1);
   }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Allocates stored buffers in the fastest tier that has room. Frames try host, device and managed
- * memory; device bytes try device, managed and host memory; both end on disk. Any thread may call.
+ * memory; device bytes try device, managed and host memory; both end on disk. Thread-safe.
  *
  * <ul>
  *   <li>A writer never waits for memory. It spills older shuffles, or else writes to disk.
@@ -80,7 +80,7 @@ final class TieredAllocator {
     return inMemoryOrOnDisk(makeRoom(deviceFirst, shuffleId, minimumBytes, wantedBytes));
   }
 
-  /** Returns a finished buffer on the GPU for a kernel to fill, or null. It spills any shuffle. */
+  /** Returns a GPU buffer for a kernel to fill, or null. It may spill any shuffle for room. */
   @Nullable StoredBuffer forKernel(long bytes) throws IOException {
     List<Pool> onGpu = deviceFirst.stream().filter(pool -> pool.kind() != MemoryKind.HOST).toList();
     Extent extent = makeRoom(onGpu, Integer.MAX_VALUE, bytes, bytes);
@@ -92,7 +92,7 @@ final class TieredAllocator {
     return buffer;
   }
 
-  /** For device bytes that are being spilled from that kind of memory. It spills nothing itself. */
+  /** Allocates in a tier slower than {@code kind}, for a spill. It spills nothing itself. */
   StoredBuffer below(MemoryKind kind, long minimumBytes, long wantedBytes) {
     List<Pool> slower =
         deviceFirst.stream()

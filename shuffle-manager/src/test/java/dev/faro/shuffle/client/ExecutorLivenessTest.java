@@ -13,13 +13,13 @@ class ExecutorLivenessTest {
   private final Set<String> dropped = new HashSet<>();
   private final Set<String> checked = new HashSet<>();
   private long nowNanos;
-  private int questions;
+  private int queries;
   private boolean driverAnswers = true;
   private final ExecutorLiveness liveness =
       new ExecutorLiveness(this::isRegistered, () -> nowNanos);
 
   private boolean isRegistered(String id) {
-    questions++;
+    queries++;
     checked.add(id);
     if (!driverAnswers) {
       throw new IllegalStateException("timed out");
@@ -39,7 +39,7 @@ class ExecutorLivenessTest {
   }
 
   @Test
-  void aDepartureCostsTheDriverTwoQuestionsInAll() {
+  void aLostExecutorCostsTheDriverTwoQueries() {
     dropped.add("1");
     assertThat(liveness.isKnownLost("1")).isFalse();
     assertThat(liveness.isLost("1")).isTrue();
@@ -49,7 +49,7 @@ class ExecutorLivenessTest {
       assertThat(liveness.isKnownLost("1")).isTrue();
     }
 
-    assertThat(questions).isEqualTo(2);
+    assertThat(queries).isEqualTo(2);
   }
 
   /**
@@ -69,11 +69,11 @@ class ExecutorLivenessTest {
   }
 
   @Test
-  void checksEachOfAThousandSilentExecutorsAtTwoQuestionsASecond() {
+  void checksEachOfAThousandSilentExecutorsAtTwoQueriesASecond() {
     poll(ids(0, 1000), 500);
 
     assertThat(checked).hasSize(1000);
-    assertThat(questions).isEqualTo(1000);
+    assertThat(queries).isEqualTo(1000);
   }
 
   @Test
@@ -85,7 +85,7 @@ class ExecutorLivenessTest {
   }
 
   @Test
-  void spendsNoQuestionsOnExecutorsThatAreNoLongerSilent() {
+  void stopsCheckingExecutorsThatAreNoLongerSilent() {
     poll(ids(0, 1000), 1);
     nowNanos += SECONDS.toNanos(60);
     dropped.add("1000");
@@ -100,6 +100,6 @@ class ExecutorLivenessTest {
     assertThat(liveness.isLost("1")).isFalse();
     assertThat(liveness.isLost("1")).isFalse();
 
-    assertThat(questions).isOne();
+    assertThat(queries).isOne();
   }
 }

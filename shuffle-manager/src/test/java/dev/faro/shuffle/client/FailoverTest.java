@@ -27,7 +27,7 @@ class FailoverTest {
   private final IOException broken = new IOException("the link is down");
 
   private final RemoteExecutor executor =
-      RemoteExecutor.at(ExecutorAddress.stamp(at("1"), 7337, TestShuffle.ucxAddress(0)));
+      RemoteExecutor.at(ExecutorAddress.addTo(at("1"), 7337, TestShuffle.ucxAddress(0)));
   private final long map = 0;
   private final long otherMap = 1;
   private final IOException missing =
@@ -76,7 +76,7 @@ class FailoverTest {
     Failover failover = failover(MIGRATION);
 
     for (int poll = 0; poll < 10; poll++) {
-      assertThat(failover.isNotWorthWaitingFor(failover.next(executor, map))).isFalse();
+      assertThat(failover.shouldAbandon(failover.next(executor, map))).isFalse();
     }
 
     assertThat(lookUps).isOne();
@@ -103,7 +103,7 @@ class FailoverTest {
       dropped.add("" + host);
       atDriver.put(map, at("" + (host + 1)));
 
-      assertThat(failover.isNotWorthWaitingFor(silent)).isTrue();
+      assertThat(failover.shouldAbandon(silent)).isTrue();
       assertThat(failover.recovers(silent, broken)).isTrue();
     }
 

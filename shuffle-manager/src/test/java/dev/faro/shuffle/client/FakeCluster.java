@@ -83,7 +83,7 @@ final class FakeCluster implements AutoCloseable {
 
   static BlockManagerId location(int executor) {
     BlockManagerId plain = BlockManagerId.apply("" + executor, "host", 1, Option.empty());
-    return ExecutorAddress.stamp(plain, 1, TestShuffle.ucxAddress(executor));
+    return ExecutorAddress.addTo(plain, 1, TestShuffle.ucxAddress(executor));
   }
 
   ReadTask task() {

@@ -111,7 +111,7 @@ class FetchVerifierTest {
     long frame = buffer + length;
     Frame.identify(frame, shuffleId, mapId, partition, sequence);
     RawMemory.copy(new byte[10], 0, Frame.payload(frame), 10);
-    length += Frame.seal(frame, Codec.RAW, 10, 10);
+    length += Frame.finish(frame, Codec.RAW, 10, 10);
     return this;
   }
 

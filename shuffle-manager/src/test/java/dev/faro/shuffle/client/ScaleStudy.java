@@ -90,7 +90,7 @@ public final class ScaleStudy {
             CONF, List.of(pool(ucx, 1L << 40)), List.of(), null, null, () -> false, new LogOnce());
     ucx.serve(new UcxServer(store, pool(ucx, CONF.memory().stagingBytes()), Runnable::run));
     BlockManagerId plain = BlockManagerId.apply(id, "host-" + id, 7337, Option.empty());
-    return new Executor(ExecutorAddress.stamp(plain, 7337, ucx.address()), ucx, store);
+    return new Executor(ExecutorAddress.addTo(plain, 7337, ucx.address()), ucx, store);
   }
 
   private static Pool pool(Transport ucx, long bytes) {
@@ -106,18 +106,18 @@ public final class ScaleStudy {
     }
     show("index, bytes a block", (double) (usedHeap() - heap) / blocks);
 
-    for (boolean cards : List.of(false, true)) {
+    for (boolean withAddresses : List.of(false, true)) {
       for (int map = 0; map < statuses.length; map++) {
         BlockManagerId at = peers.get(map % peers.size()).location;
         BlockManagerId plain =
             BlockManagerId.apply(at.executorId(), at.host(), at.port(), Option.empty());
-        statuses[map] = SparkShims.mapStatus(cards ? at : plain, sizes, map, 0);
+        statuses[map] = SparkShims.mapStatus(withAddresses ? at : plain, sizes, map, 0);
       }
       show(
-          "map statuses that the driver sends, KiB, " + (cards ? "Faro" : "stock"),
+          "map statuses that the driver sends, KiB, " + (withAddresses ? "Faro" : "stock"),
           statusBytes() / 1024.0);
     }
-    show("card, bytes", peers.get(0).location.topologyInfo().get().length());
+    show("executor address, bytes", peers.get(0).location.topologyInfo().get().length());
     // So that what a worker pays only once is not counted as a connection's.
     read(startReader("first"), list(0));
     ClientContext reader = startReader("second");
@@ -212,7 +212,7 @@ public final class ScaleStudy {
     return metrics.remoteBlocksFetched();
   }
 
-  /** Of the second half, when the code is warm. */
+  /** Measures only the second half, when the code is warm. */
   private static double median(double[] times) {
     return Arrays.stream(times, READS / 2, READS).sorted().toArray()[READS / 4];
   }

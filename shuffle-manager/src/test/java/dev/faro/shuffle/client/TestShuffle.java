@@ -79,12 +79,12 @@ public final class TestShuffle implements AutoCloseable {
             conf, List.of(host), List.of(folder), null, null, () -> false, new LogOnce());
     BlockManagerId plain = BlockManagerId.apply("writer", "host", 1, Option.empty());
     if (server == null) {
-      location = ExecutorAddress.stamp(plain, 1, null);
+      location = ExecutorAddress.addTo(plain, 1, null);
       var sources = Map.<Route, BlockSource>of(Route.LOCAL, new LocalSource(store, receive));
       client = new ClientContext(conf, "writer", receive, sources, null, null, FetchClock.SYSTEM);
     } else {
       server.serve(new UcxServer(store, staging, Runnable::run));
-      location = ExecutorAddress.stamp(plain, 1, server.address());
+      location = ExecutorAddress.addTo(plain, 1, server.address());
       UcxPeers peers = new UcxPeers(reader::reaches, new LogOnce(), Duration.ofMinutes(1));
       var sources =
           Map.<Route, BlockSource>of(Route.UCX, new UcxSource(reader, null, new LogOnce()));

@@ -67,15 +67,15 @@ class UcxFetchTest {
       try (FetchScheduler scheduler = shuffle.scheduler(shuffle.task(), 0, 3)) {
         scheduler.readAhead();
         Blocks blocks = new Blocks(read);
-        for (FrameIterator window; (window = scheduler.next()) != null; ) {
+        for (FrameIterator frames; (frames = scheduler.next()) != null; ) {
           assertThat(shuffle.receive.usedBytes()).isLessThanOrEqualTo(receiveBytes + 2 * MIB);
           boolean suspends = random.nextInt(4) == 0;
           int count = suspends && random.nextBoolean() ? random.nextInt(20) : Integer.MAX_VALUE;
-          for (; count > 0 && window.hasNext(); count--) {
-            blocks.add(window.next());
+          for (; count > 0 && frames.hasNext(); count--) {
+            blocks.add(frames.next());
           }
           if (suspends) {
-            assertThat(scheduler.suspend(window.hasNext() ? window.peek() : 0)).isTrue();
+            assertThat(scheduler.suspend(frames.hasNext() ? frames.peek() : 0)).isTrue();
           }
         }
       }
@@ -90,14 +90,14 @@ class UcxFetchTest {
   }
 
   @Test
-  void aBlockWhoseNextWindowFoundNoRoomStillComesFirstAfterASuspension() throws IOException {
+  void aBlockWhoseNextFetchFoundNoRoomStillComesFirstAfterASuspension() throws IOException {
     try (TestShuffle shuffle = remote(10 * MIB)) {
       for (int map = 0; map < 2; map++) {
         shuffle.write(List.of(new byte[5 * MIB]), 1);
       }
       try (FetchScheduler scheduler = shuffle.scheduler(shuffle.task(), 0, 1)) {
         long map = firstMapOf(scheduler.next());
-        assertThat(shuffle.receive.usedBytes()).as("one window is ahead").isEqualTo(8 * MIB);
+        assertThat(shuffle.receive.usedBytes()).as("one fetch is ahead").isEqualTo(8 * MIB);
 
         assertThat(scheduler.suspend(0)).isTrue();
 
@@ -106,12 +106,12 @@ class UcxFetchTest {
     }
   }
 
-  private static long firstMapOf(FrameIterator window) {
-    assertThat(window.hasNext()).isTrue();
-    return Frame.mapId(window.peek());
+  private static long firstMapOf(FrameIterator frames) {
+    assertThat(frames.hasNext()).isTrue();
+    return Frame.mapId(frames.peek());
   }
 
-  /** Else a large block would move one window at a time, through memory past the cap. */
+  /** Otherwise a large block would move one fetch at a time, through memory past the cap. */
   @Test
   void readAheadLeavesRoomForTheRestOfABlock() throws IOException {
     try (TestShuffle shuffle = remote(16 * MIB)) {

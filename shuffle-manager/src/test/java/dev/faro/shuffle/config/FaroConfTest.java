@@ -63,7 +63,7 @@ class FaroConfTest {
 
     assertThat(limits.hostBytes() + limits.receiveBytes() + limits.stagingBytes())
         .isLessThan(Math.max(384 * MIB, heapGib * GIB / 10) / 3);
-    assertThat(limits.squeezed()).isTrue();
+    assertThat(limits.limitedByOverhead()).isTrue();
   }
 
   @Test

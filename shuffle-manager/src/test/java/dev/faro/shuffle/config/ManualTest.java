@@ -46,7 +46,7 @@ class ManualTest {
     long tasks = conf.getLong("spark.executor.cores", 1) * (13L << 20);
     long faros = limits.hostBytes() + limits.receiveBytes() + limits.stagingBytes() + tasks;
     long sparksOwn = conf.getSizeAsBytes("spark.executor.memory") / 10;
-    assertThat(limits.squeezed()).isFalse();
+    assertThat(limits.limitedByOverhead()).isFalse();
     assertThat(FaroConf.of(conf).shuffleService() || FaroConf.of(conf).migration())
         .as("with dynamic allocation")
         .isTrue();

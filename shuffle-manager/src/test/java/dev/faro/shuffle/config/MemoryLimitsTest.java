@@ -161,7 +161,7 @@ class MemoryLimitsTest {
     assertThat(limits.hostBytes()).isNotNegative();
     assertThat(pools(limits)).isBetween(12 * MIB, LARGE.totalBytes() - LARGE.heapBytes());
     assertThat(limits.readerBytes()).isBetween(0L, limits.receiveBytes());
-    assertThat((long) limits.arenaBytes()).isBetween(MIB, 32 * MIB);
+    assertThat((long) limits.writeBufferBytes()).isBetween(MIB, 32 * MIB);
   }
 
   @Provide

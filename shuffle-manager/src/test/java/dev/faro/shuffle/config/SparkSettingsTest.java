@@ -97,15 +97,16 @@ class SparkSettingsTest {
   void everyZstdLevelCompresses(@ForAll int level) throws IOException {
     FaroConf conf = FaroConf.of(base().set("spark.io.compression.zstd.level", "" + level));
     byte[] raw = "shuffle ".repeat(500).getBytes(UTF_8);
-    try (Scratch piece = new Scratch(Frame.MAX_BYTES);
+    try (Scratch frame = new Scratch(Frame.MAX_BYTES);
         Compressor compressor = new Compressor(conf.diskCodec(), conf.zstdLevel());
         Decompressor decompressor = new Decompressor()) {
-      RawMemory.copy(raw, 0, Frame.payload(piece.address()), raw.length);
-      compressor.seal(piece.address(), raw.length);
+      RawMemory.copy(raw, 0, Frame.payload(frame.address()), raw.length);
+      compressor.finish(frame.address(), raw.length);
 
       // The fastest levels may leave the bytes as they are.
-      if (Frame.codec(piece.address()).isCompressed() || level > 0) {
-        assertThat(Arrays.copyOf(decompressor.expand(piece.address()), raw.length)).isEqualTo(raw);
+      if (Frame.codec(frame.address()).isCompressed() || level > 0) {
+        assertThat(Arrays.copyOf(decompressor.decompress(frame.address()), raw.length))
+            .isEqualTo(raw);
       }
     }
   }

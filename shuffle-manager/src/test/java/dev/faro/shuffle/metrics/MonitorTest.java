@@ -20,7 +20,7 @@ class MonitorTest {
   private static final long MIB = 1 << 20;
 
   private final Gauges gauges = new Gauges();
-  private final ExecutorReports board = new ExecutorReports(gauges);
+  private final ExecutorReports executors = new ExecutorReports(gauges);
   private final LogOnce log = new LogOnce();
 
   private static Report report(String executor, long gets) {
@@ -46,11 +46,11 @@ class MonitorTest {
     assertThat(Report.fromBytes(bytes)).isEqualTo(report);
     for (int length = 0; length < bytes.length; length++) {
       byte[] cut = Arrays.copyOf(bytes, length);
-      assertThatIllegalArgumentException().isThrownBy(() -> board.post(cut));
+      assertThatIllegalArgumentException().isThrownBy(() -> executors.post(cut));
     }
     bytes[0]++;
-    assertThatIllegalArgumentException().isThrownBy(() -> board.post(bytes));
-    assertThat(board.reports()).isEmpty();
+    assertThatIllegalArgumentException().isThrownBy(() -> executors.post(bytes));
+    assertThat(executors.reports()).isEmpty();
   }
 
   @Test
@@ -60,25 +60,25 @@ class MonitorTest {
     AtomicInteger sent = new AtomicInteger();
     List<Reporter> reporters = new ArrayList<>();
     for (int id = 0; id < 1000; id++) {
-      board.post(report("" + id, 0).toBytes());
+      executors.post(report("" + id, 0).toBytes());
       reporters.add(
           new Reporter(
               bytes -> {
                 sent.incrementAndGet();
-                return board.post(bytes);
+                return executors.post(bytes);
               },
               log));
     }
 
     for (int second = 1; second <= 30; second++) {
       for (int id = 0; id < 1000; id++) {
-        reporters.get(id).offer(report("" + id, second), SECONDS.toNanos(second));
+        reporters.get(id).sendIfDue(report("" + id, second), SECONDS.toNanos(second));
       }
     }
     assertThat(sent).hasValue(30 * 100);
 
-    board.keepOnly(Set.of("10"));
-    assertThat(board.reports()).containsExactly(report("10", 21));
+    executors.keepOnly(Set.of("10"));
+    assertThat(executors.reports()).containsExactly(report("10", 21));
     assertThat(sparks.getNames()).hasSize(2 * Counter.values().length);
     assertThat(sparks.getGauges().get("faro.executor.10.read.gets").getValue()).isEqualTo(21L);
   }
@@ -92,16 +92,16 @@ class MonitorTest {
               if (tries.incrementAndGet() <= 4) {
                 throw new IllegalStateException("no driver");
               }
-              return board.post(bytes);
+              return executors.post(bytes);
             },
             log);
 
     for (int second = 0; second < 600; second++) {
-      reporter.offer(report("0", 1), SECONDS.toNanos(second));
+      reporter.sendIfDue(report("0", 1), SECONDS.toNanos(second));
     }
 
     assertThat(tries).hasValue(5);
-    assertThat(board.reports()).containsExactly(report("0", 1));
+    assertThat(executors.reports()).containsExactly(report("0", 1));
     assertThat(log.warnings()).singleElement(STRING).contains("no driver");
   }
 

@@ -15,7 +15,7 @@ class EncryptionTest {
   private final Encryption encryption = new Encryption(new byte[16]);
 
   @Property(seed = "19", tries = 200)
-  void anyStretchOfAFileCanBeReadAlone(
+  void anyRangeOfAFileCanBeReadAlone(
       @ForAll @Size(min = 100, max = 300) byte[] plain, @ForAll @IntRange(max = 99) int from) {
     Encryption.KeyStream file = encryption.newStream();
     byte[] stored = new byte[plain.length];
@@ -30,10 +30,10 @@ class EncryptionTest {
 
   @Test
   void equalMessagesLookDifferentAndComeBack() throws ProtocolException {
-    ByteBuffer sealed = encryption.seal(ByteBuffer.allocate(32));
+    ByteBuffer encrypted = encryption.encrypt(ByteBuffer.allocate(32));
 
-    assertThat(sealed.slice(16, 32))
-        .isNotEqualTo(encryption.seal(ByteBuffer.allocate(32)).slice(16, 32));
-    assertThat(encryption.unseal(sealed)).isEqualTo(ByteBuffer.allocate(32));
+    assertThat(encrypted.slice(16, 32))
+        .isNotEqualTo(encryption.encrypt(ByteBuffer.allocate(32)).slice(16, 32));
+    assertThat(encryption.decrypt(encrypted)).isEqualTo(ByteBuffer.allocate(32));
   }
 }

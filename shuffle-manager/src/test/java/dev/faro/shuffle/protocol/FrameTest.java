@@ -32,10 +32,10 @@ class FrameTest {
     Frame.identify(frame, 1, 2, 3, 4);
     bytes.put(Frame.HEADER_BYTES, new byte[] {9, 8});
 
-    byte[] sealed = new byte[Frame.seal(frame, Codec.RAW, 2, 2)];
-    bytes.get(0, sealed);
+    byte[] finished = new byte[Frame.finish(frame, Codec.RAW, 2, 2)];
+    bytes.get(0, finished);
 
-    assertThat(HexFormat.of().formatHex(sealed, 4, sealed.length))
+    assertThat(HexFormat.of().formatHex(finished, 4, finished.length))
         .isEqualTo(
             "01000000"
                 + "0200000000000000"
@@ -53,14 +53,14 @@ class FrameTest {
       @ForAll @IntRange(min = 1, max = 256) int alphabet)
       throws IOException {
     byte[] payload = payload(length, alphabet);
-    int sealed = seal(codec, payload);
+    int finished = writeFrame(codec, payload);
 
-    assertThat(sealed).isLessThanOrEqualTo(Frame.HEADER_BYTES + length);
-    assertThat(Frame.isIntact(frame, sealed)).isTrue();
+    assertThat(finished).isLessThanOrEqualTo(Frame.HEADER_BYTES + length);
+    assertThat(Frame.isIntact(frame, finished)).isTrue();
     byte[] back = new byte[length];
     try (Decompressor decompressor = new Decompressor()) {
       if (Frame.codec(frame).isCompressed()) {
-        back = Arrays.copyOf(decompressor.expand(frame), length);
+        back = Arrays.copyOf(decompressor.decompress(frame), length);
       } else {
         bytes.get(Frame.HEADER_BYTES, back);
       }
@@ -71,24 +71,24 @@ class FrameTest {
   @Property(seed = "4", tries = 20)
   void anyFlippedBitOrMissingByteShows(
       @ForAll Codec codec, @ForAll @IntRange(min = 1, max = 200) int length) throws IOException {
-    int sealed = seal(codec, payload(length, 2));
+    int finished = writeFrame(codec, payload(length, 2));
 
-    for (int at = 0; at < sealed; at++) {
+    for (int at = 0; at < finished; at++) {
       assertThat(Frame.isIntact(frame, at)).isFalse();
       byte right = bytes.get(at);
       for (int bit = 0; bit < 8; bit++) {
         bytes.put(at, (byte) (right ^ 1 << bit));
-        assertThat(Frame.isIntact(frame, sealed)).isFalse();
+        assertThat(Frame.isIntact(frame, finished)).isFalse();
       }
       bytes.put(at, right);
     }
   }
 
-  private int seal(Codec codec, byte[] payload) throws IOException {
+  private int writeFrame(Codec codec, byte[] payload) throws IOException {
     Frame.identify(frame, 1, 2, 3, 4);
     bytes.put(Frame.HEADER_BYTES, payload);
     try (Compressor compressor = new Compressor(codec, 1)) {
-      return compressor.seal(frame, payload.length);
+      return compressor.finish(frame, payload.length);
     }
   }
 

@@ -152,7 +152,7 @@ class ProtocolTest {
   @Test
   void anAddressKeepsTheExecutorsPortBesideTheServices() {
     BlockManagerId service = BlockManagerId.apply("1", "host", 7337, Option.empty());
-    assertThat(ExecutorAddress.read(ExecutorAddress.stamp(service, 4000, null)))
+    assertThat(ExecutorAddress.read(ExecutorAddress.addTo(service, 4000, null)))
         .isEqualTo(new ExecutorAddress(4000, null, false));
   }
 

@@ -98,8 +98,8 @@ class ManyReadersTest {
   }
 
   /**
-   * Blocks are empty, tiny or larger than a window, in memory or on disk, and written in one pass
-   * or in so many that their frames share segments. Meanwhile later shuffles move them to disk.
+   * Blocks are empty, tiny or larger than a fetch, in memory or on disk, and written in one pass or
+   * in so many that their frames share segments. Meanwhile later shuffles move them to disk.
    */
   @Property(seed = "13", tries = 25, shrinking = ShrinkingMode.OFF)
   void interleavedReadersGiveTheirRecordsInOrder(@ForAll long seed, @ForAll TestRecords format)

@@ -25,7 +25,7 @@ import scala.Tuple2;
 
 /** After a failure, a reader either resumes exactly or repeats that failure on every later call. */
 class ReadFailureTest {
-  /** With no memory for output or buffers, each window is read from disk into a new allocation. */
+  /** With no memory for output or buffers, each fetch is read from disk into a new allocation. */
   private static TestShuffle onDisk(TestRecords format) throws IOException {
     TestShuffle shuffle = new TestShuffle(0, 0);
     SplittableRandom random = new SplittableRandom(1);
@@ -74,7 +74,7 @@ class ReadFailureTest {
   }
 
   @Test
-  void theFetcherAndTheStreamRepeatTheirOwnFailures() throws IOException {
+  void theSchedulerAndTheStreamRepeatTheirOwnFailures() throws IOException {
     try (TestShuffle shuffle = onDisk(TestRecords.ROWS);
         FetchScheduler alone = shuffle.scheduler(shuffle.task(), 0, 1)) {
       PayloadStream stream = new PayloadStream(shuffle.scheduler(shuffle.task(), 0, 1), false);

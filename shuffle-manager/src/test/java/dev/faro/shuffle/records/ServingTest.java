@@ -34,17 +34,17 @@ class ServingTest {
 
   private final Queue<Runnable> disk = new ArrayDeque<>();
 
-  private static final class Asker implements RequestHandler.Responder {
+  private static final class FakePeer implements RequestHandler.Responder {
     final long id;
     final List<Runnable> leases = new ArrayList<>();
     final List<String> refusals = new ArrayList<>();
 
-    Asker(long id) {
+    FakePeer(long id) {
       this.id = id;
     }
 
     @Override
-    public long asker() {
+    public long peerId() {
       return id;
     }
 
@@ -54,7 +54,7 @@ class ServingTest {
     }
 
     @Override
-    public void offer(byte[] reply, List<RequestHandler.Range> ranges, Runnable release) {
+    public void respond(byte[] reply, List<RequestHandler.Range> ranges, Runnable release) {
       assertThat(ranges.size()).isLessThanOrEqualTo(RequestHandler.MAX_RANGES);
       leases.add(release);
     }
@@ -75,14 +75,14 @@ class ServingTest {
   void aSlowDiskHoldsUpNoGetFromMemory() throws IOException {
     try (TestStore test = filled()) {
       RequestHandler server = new UcxServer(test.store, staging(SlabRegistrar.NONE), disk::add);
-      List<Asker> slow = LongStream.range(0, 10).mapToObj(Asker::new).toList();
-      slow.forEach(asker -> server.serve(request(ON_DISK), asker));
-      Asker quick = new Asker(10);
+      List<FakePeer> slow = LongStream.range(0, 10).mapToObj(FakePeer::new).toList();
+      slow.forEach(peer -> server.serve(request(ON_DISK), peer));
+      FakePeer quick = new FakePeer(10);
 
       server.serve(request(IN_MEMORY), quick);
 
       assertThat(quick.leases).hasSize(1);
-      assertThat(slow).allMatch(asker -> asker.leases.isEmpty());
+      assertThat(slow).allMatch(peer -> peer.leases.isEmpty());
       quick.release();
       finish(slow);
     }
@@ -92,8 +92,8 @@ class ServingTest {
   void aPeerThatNeverReleasesLeavesHalfTheStagingToOthers() throws IOException {
     try (TestStore test = filled()) {
       RequestHandler server = new UcxServer(test.store, staging(SlabRegistrar.NONE), Runnable::run);
-      Asker stalled = new Asker(1);
-      Asker other = new Asker(2);
+      FakePeer stalled = new FakePeer(1);
+      FakePeer other = new FakePeer(2);
 
       for (int i = 0; i < 10; i++) {
         server.serve(request(ON_DISK), stalled);
@@ -107,11 +107,11 @@ class ServingTest {
   }
 
   @Test
-  void anOfferOfTinyBlocksFitsOneMessageEvenWithNoStaging() throws IOException {
+  void aResponseOfTinyBlocksFitsOneMessageEvenWithNoStaging() throws IOException {
     int partitions = 30_000;
     try (TestStore test = new TestStore(16 * MIB, new SparkConf(false))) {
       try (MapOutputWriter output = test.store.newOutput(0, 0, partitions)) {
-        // Two runs, so that no two segments of the answer lie together.
+        // Two stored buffers, so that no two segments of the response are adjacent.
         for (int pass = 0; pass < 2; pass++) {
           output.startPass(partitions, partitions);
           for (int partition = 0; partition < partitions; partition++) {
@@ -122,13 +122,13 @@ class ServingTest {
       }
       Pool none = new Pool(new HostMemory(), 0, MIB, SlabRegistrar.NONE, refusal -> {});
       var all = new FrameRange(0, Cursor.of(0, 0), partitions);
-      Asker asker = new Asker(1);
+      FakePeer peer = new FakePeer(1);
 
       new UcxServer(test.store, none, Runnable::run)
-          .serve(new FetchRequest(0, 4 * MIB, List.of(all)).encode(), asker);
+          .serve(new FetchRequest(0, 4 * MIB, List.of(all)).encode(), peer);
 
-      assertThat(asker.leases).hasSize(1);
-      asker.release();
+      assertThat(peer.leases).hasSize(1);
+      peer.release();
     }
   }
 
@@ -139,11 +139,11 @@ class ServingTest {
           throw new MemoryException("no more can be locked");
         };
     try (TestStore test = filled()) {
-      Asker asker = new Asker(1);
+      FakePeer peer = new FakePeer(1);
 
-      new UcxServer(test.store, staging(refusing), Runnable::run).serve(request(ON_DISK), asker);
+      new UcxServer(test.store, staging(refusing), Runnable::run).serve(request(ON_DISK), peer);
 
-      assertThat(asker.refusals).singleElement().asString().contains("ulimit -l");
+      assertThat(peer.refusals).singleElement().asString().contains("ulimit -l");
     }
   }
 
@@ -153,17 +153,17 @@ class ServingTest {
     try (TestStore test = filled()) {
       RequestHandler server = new UcxServer(test.store, staging(SlabRegistrar.NONE), Runnable::run);
       for (byte[] request : requests) {
-        Asker asker = new Asker(1);
+        FakePeer peer = new FakePeer(1);
 
-        server.serve(request, asker);
+        server.serve(request, peer);
 
-        assertThat(asker.leases.size() + asker.refusals.size()).isOne();
-        asker.release();
+        assertThat(peer.leases.size() + peer.refusals.size()).isOne();
+        peer.release();
       }
     }
   }
 
-  /** A window of the shuffle on disk is nearly 1 MiB, and one of the other is two tiny parts. */
+  /** A fetch from the shuffle on disk is nearly 1 MiB; one from the other is two tiny slices. */
   private static TestStore filled() throws IOException {
     TestStore test =
         new TestStore(MIB / 4, new SparkConf(false).set("spark.shuffle.compress", "false"));
@@ -181,10 +181,10 @@ class ServingTest {
         .encode();
   }
 
-  private void finish(List<Asker> askers) {
+  private void finish(List<FakePeer> peers) {
     do {
       Optional.ofNullable(disk.poll()).ifPresent(Runnable::run);
-      askers.forEach(Asker::release);
+      peers.forEach(FakePeer::release);
     } while (!disk.isEmpty());
   }
 }

@@ -38,7 +38,7 @@ class ShuffleFilesTest {
   @Property(seed = "31", tries = 30)
   void aReaderCanChangeFromTheStoreToTheFilesAtAnyCursor(
       @ForAll @IntRange(min = 1, max = 20) int partitions,
-      @ForAll @IntRange(min = 32, max = 2048) int arenaKib,
+      @ForAll @IntRange(min = 32, max = 2048) int writeBufferKib,
       @ForAll @IntRange(max = 4) int poolMib,
       @ForAll @IntRange(max = 3000) int outputKib,
       @ForAll boolean service,
@@ -49,7 +49,7 @@ class ShuffleFilesTest {
     try (TestStore test =
         new TestStore((long) poolMib * MIB, conf, SlabRegistrar.NONE, encryption)) {
       TestStore.Written written =
-          test.write(0, partitions, arenaKib << 10, outputKib << 10, 1000, 1);
+          test.write(0, partitions, writeBufferKib << 10, outputKib << 10, 1000, 1);
       test.store.read(0).writeFiles(0);
 
       for (int partition = 0; partition < partitions; partition++) {
@@ -88,7 +88,7 @@ class ShuffleFilesTest {
   }
 
   @Test
-  void filedOutputGivesWayWithoutBeingWrittenAgainAndOutlivesTheStore() throws IOException {
+  void outputWithFilesIsEvictedWithoutARewriteAndOutlivesTheStore() throws IOException {
     try (TestStore test = new TestStore(2 * MIB, SERVICE)) {
       TestStore.Written older = test.write(0, 4, MIB, 3 * MIB / 2, 100, 1);
       test.write(1, 4, MIB, 3 * MIB / 2, 100, 2);

@@ -60,13 +60,13 @@ public final class TestStore implements AutoCloseable {
 
   /** Writes so many compressible bytes, in records of up to a length, to random partitions. */
   Written write(
-      int shuffleId, int partitions, int arenaBytes, int bytes, int longestRecord, long seed)
+      int shuffleId, int partitions, int writeBufferBytes, int bytes, int longestRecord, long seed)
       throws IOException {
     Random random = new Random(seed);
     List<ByteArrayOutputStream> blocks =
         Stream.generate(ByteArrayOutputStream::new).limit(partitions).toList();
     try (MapOutputWriter output = store.newOutput(shuffleId, 0, partitions);
-        WriteBuffer writeBuffer = new WriteBuffer(arenaBytes, partitions, output)) {
+        WriteBuffer writeBuffer = new WriteBuffer(writeBufferBytes, partitions, output)) {
       for (int left = bytes; left > 0; ) {
         byte[] record = new byte[Math.min(left, 1 + random.nextInt(longestRecord))];
         for (int i = 0; i < record.length; i += 7) {
@@ -112,7 +112,7 @@ public final class TestStore implements AutoCloseable {
         assertThat(Frame.isIntact(frame, end - frame)).isTrue();
         byte[] raw = new byte[Frame.rawBytes(frame)];
         if (Frame.codec(frame).isCompressed()) {
-          System.arraycopy(decompressor.expand(frame), 0, raw, 0, raw.length);
+          System.arraycopy(decompressor.decompress(frame), 0, raw, 0, raw.length);
         } else {
           RawMemory.copy(Frame.payload(frame), raw, 0, raw.length);
         }

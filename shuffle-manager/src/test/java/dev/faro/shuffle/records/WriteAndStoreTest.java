@@ -27,7 +27,7 @@ class WriteAndStoreTest {
   @Property(seed = "12", tries = 60)
   void everyBlockComesBackWhateverTheSizes(
       @ForAll @IntRange(min = 1, max = 300) int partitions,
-      @ForAll @IntRange(min = 32, max = 2048) int arenaKib,
+      @ForAll @IntRange(min = 32, max = 2048) int writeBufferKib,
       @ForAll @IntRange(max = 4) int poolMib,
       @ForAll @IntRange(max = 3000) int outputKib,
       @ForAll @IntRange(min = 4, max = 20) int recordBits,
@@ -48,9 +48,9 @@ class WriteAndStoreTest {
             SlabRegistrar.NONE,
             encrypted ? new Encryption(new byte[16]) : null)) {
       TestStore.Written first =
-          test.write(0, partitions, arenaKib << 10, outputKib << 10, 1 << recordBits, 1);
+          test.write(0, partitions, writeBufferKib << 10, outputKib << 10, 1 << recordBits, 1);
       TestStore.Written second =
-          test.write(1, partitions, arenaKib << 10, outputKib << 10, 1 << recordBits, 2);
+          test.write(1, partitions, writeBufferKib << 10, outputKib << 10, 1 << recordBits, 2);
 
       test.assertHolds(0, first);
       test.assertHolds(1, second);
@@ -92,7 +92,7 @@ class WriteAndStoreTest {
   }
 
   @Test
-  void manySmallRunsAreMergedSoThatABlockIsOneRead() throws IOException {
+  void manySmallSegmentsAreMergedSoThatABlockIsOneRead() throws IOException {
     try (TestStore test = new TestStore(0, DEFAULTS);
         ReadLease block = new ReadLease(MIB)) {
       test.write(0, 200, 64 << 10, 2 * MIB, 100, 1);

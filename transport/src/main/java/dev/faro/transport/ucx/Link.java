@@ -20,7 +20,7 @@ public enum Link {
     this.description = description;
   }
 
-  public String words() {
+  public String description() {
     return description;
   }
 

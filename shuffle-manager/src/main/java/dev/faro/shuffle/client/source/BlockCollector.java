@@ -10,12 +10,12 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
 
-/** Collects on the heap what Spark fetches for some block ids. Any thread may call. */
+/** Collects on the heap what Spark fetches for some block ids. Thread-safe. */
 final class BlockCollector implements BlockFetchingListener {
-  /** More than any fetch, and than the directory of any block that a reader could finish. */
+  /** Larger than any valid fetch, and than the directory of any realistic block. */
   private static final int MAX_RESPONSE_BYTES = 256 << 20;
 
-  /** In the order of the ids. */
+  /** Completes with every block's bytes, in the order of the ids. */
   final CompletableFuture<List<ByteBuffer>> all = new CompletableFuture<>();
 
   private final List<String> ids;

@@ -25,9 +25,9 @@ import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.ShuffleBlockBatchId;
 
 /**
- * Reads a map's shuffle files, where no store of Faro's answers. The reader does the server's part:
- * it fetches the directory, chooses the segments that fit, and fetches those. Files have the same
- * segments as the store had, so a reader can change to them within a block.
+ * Reads a map's shuffle files, where no Faro executor serves them. The reader does the server's
+ * work: it fetches the directory, chooses the segments that fit, and fetches those. Files have the
+ * same segments as the store had, so a reader can change to them within a block.
  *
  * <p>Device bytes are in the files as pages, which are frames. A request for them has one range.
  */
@@ -166,7 +166,7 @@ public record FileSource(NettyClient netty, LogOnce log) implements BlockSource 
           List.of(frames));
     }
 
-    /** Decrypts too, and returns the number of bytes. */
+    /** Copies the segments to the receive buffer, decrypted, and returns their length. */
     private int copyToBuffer(List<ByteBuffer> fetched) throws ProtocolException {
       Encryption encryption = netty.encryption;
       int next = 0;

@@ -21,7 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads this executor's own store. What the reader can use where it lies is read in place, under a
+ * Reads this executor's own store. Bytes that the reader can address are read in place, under a
  * lease that lasts until the fetch is closed. The rest is copied to a receive buffer.
  */
 public record LocalSource(BlockStore store, Pool receivePool) implements BlockSource {
@@ -84,7 +84,7 @@ public record LocalSource(BlockStore store, Pool receivePool) implements BlockSo
       return chunks;
     }
 
-    /** The CPU reads frames, and the GPU copies device bytes from any memory. */
+    /** Returns zero if a copy is needed: frames need host memory, and device bytes any memory. */
     private long addressInPlace(ReadLease.Slice slice) {
       return framed ? slice.hostAddress() : slice.address();
     }

@@ -21,21 +21,21 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Fetches with Spark's own block transfer clients, from a peer's store or from map files. A call
- * that has to queue is skipped if its fetch has ended by then. Any thread may call.
+ * that has to queue is skipped if its fetch has ended by then. Thread-safe.
  */
 public final class NettyClient {
   final @Nullable Encryption encryption;
   private final BlockManager blockManager;
   private final PerPeerExecutor connectors;
 
-  /** There must be a thread for each peer. */
+  /** {@code threads} must provide a thread for each peer, since connecting blocks. */
   public NettyClient(BlockManager blockManager, @Nullable Encryption encryption, Executor threads) {
     this.blockManager = blockManager;
     this.encryption = encryption;
     this.connectors = new PerPeerExecutor(threads);
   }
 
-  /** The responses need {@link #decrypt}. */
+  /** Fetches from an executor's store. Pass each response to {@link #decrypt}. */
   void fetchFromStore(
       RemoteExecutor executor, String[] ids, BlockFetchingListener listener, Future<?> fetch) {
     int port = requireNonNull(executor.address()).port();
@@ -43,17 +43,17 @@ public final class NettyClient {
   }
 
   ByteBuffer decrypt(ByteBuffer response) throws IOException {
-    return encryption == null ? response : encryption.unseal(response);
+    return encryption == null ? response : encryption.decrypt(response);
   }
 
-  /** Spark reads its fallback storage as if it were local. */
+  /** Whether this JVM reads the files itself: its own, or those in Spark's fallback storage. */
   boolean readsHere(BlockManagerId location) {
     return location.executorId().equals(Cluster.FALLBACK_STORAGE)
         || location.executorId().equals(blockManager.executorId());
   }
 
   /**
-   * The ids are of different maps. The result has their bytes in the same order, or never ends.
+   * Fetches blocks of distinct maps, in order. The result never completes if the call is skipped.
    * Where {@link #readsHere} holds, the calling thread does the reading.
    */
   CompletableFuture<List<ByteBuffer>> fetchFiles(
@@ -85,7 +85,7 @@ public final class NettyClient {
     }
   }
 
-  /** Spark connects on the calling thread, for as long as the peer keeps it waiting. */
+  /** Fetches on a per-peer thread, because Spark blocks the caller while it connects. */
   private void fetch(
       BlockStoreClient client,
       BlockManagerId from,

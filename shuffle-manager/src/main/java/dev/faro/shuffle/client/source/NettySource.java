@@ -39,12 +39,12 @@ public record NettySource(NettyClient netty, boolean batchIds, LogOnce log) impl
   @Override
   public Fetch start(Attempt attempt, FetchRequest request, List<Target> into) {
     RemoteExecutor executor = attempt.executor();
-    announce(executor);
+    logFirstUse(executor);
     Responses responses = new Responses(into);
     List<Map<String, Integer>> calls = new ArrayList<>();
     for (int i = 0; i < into.size(); i++) {
       BlockRange range = request.ranges().get(i);
-      // One call takes one range of each map, and a request may have many byte ranges of one.
+      // One fetchBlocks call can name each map once, so each byte range gets its own call.
       if (i == 0 || range instanceof ByteRange) {
         calls.add(new LinkedHashMap<>());
       }
@@ -58,7 +58,7 @@ public record NettySource(NettyClient netty, boolean batchIds, LogOnce log) impl
     return responses;
   }
 
-  private void announce(RemoteExecutor executor) {
+  private void logFirstUse(RemoteExecutor executor) {
     if (requireNonNull(executor.address()).ofAnotherVersion()) {
       log.warn(
           ExecutorAddress.class,

@@ -7,13 +7,13 @@ import java.util.concurrent.Executor;
 
 /**
  * Runs calls that may wait for a peer, one at a time for each peer, so that a silent one holds up
- * only its own. Any thread may call.
+ * only its own. Thread-safe.
  */
 final class PerPeerExecutor {
   private final Executor threads;
   private final Map<String, CompletableFuture<?>> lastCalls = new ConcurrentHashMap<>();
 
-  /** There must be a thread for each peer. */
+  /** {@code threads} must provide a thread for each peer. */
   PerPeerExecutor(Executor threads) {
     this.threads = threads;
   }

@@ -45,7 +45,7 @@ public record UcxSource(Transport ucx, @Nullable Pool landingPool, LogOnce log)
     List<Target> host = request.direct() ? List.of() : into;
     List<Target> device =
         request.direct() ? into : landing == null ? List.of() : List.of(Target.of(landing));
-    // Bytes without frames count only if the peer confirms that its lease outlasted the gets.
+    // Unframed bytes are valid only if the peer confirms that its lease outlasted the gets.
     CompletableFuture<TransferResult> transfer =
         ucx.transfer(
             requireNonNull(attempt.executor().ucxAddress()),
@@ -86,7 +86,7 @@ public record UcxSource(Transport ucx, @Nullable Pool landingPool, LogOnce log)
       return new FetchResult(FetchResponse.decode(result.reply()), chunks);
     }
 
-    /** Gets that follow each other in GPU memory take one copy. */
+    /** Copies what landed in GPU memory to the host, with one copy for adjacent gets. */
     private void copyToHost(Extent from, List<TransferResult.Get> gets) throws MemoryException {
       long start = 0;
       for (int i = 0; i < gets.size(); i++) {
@@ -107,7 +107,7 @@ public record UcxSource(Transport ucx, @Nullable Pool landingPool, LogOnce log)
         log.inform(
             get.link(),
             "reads blocks by UCX get over %s, first from executor %s"
-                .formatted(get.link().words(), executor.id()));
+                .formatted(get.link().description(), executor.id()));
       }
     }
 
