@@ -173,24 +173,4 @@ class HostsIT {
             assertThat(application.logs().infos(executor)).anyMatch(line -> line.matches(words)));
     application.assertNoCrash();
   }
-
-  @OnSpark(quick = {})
-  void outputIsKeptCompressedOnlyForANetworkThatIsSlowForItsCores(Spark spark) {
-    // The links report 10 Gbit/s.
-    assertThat(sizeInMemory(spark, 16)).isLessThan(0.1);
-    assertThat(sizeInMemory(spark, 2)).isGreaterThan(1.0);
-  }
-
-  private static double sizeInMemory(Spark spark, int cores) {
-    Machine.assumeUcx();
-    Setup setup =
-        Setup.cluster("cores-" + cores)
-            .required()
-            .set("spark.executor.extraJavaOptions", "-XX:ActiveProcessorCount=" + cores);
-    Run<?> run =
-        new Pairs(4, 512, 4, key -> new byte[4096], true)
-            .checkOnEachExecutor(spark.onHub(Hosts.APART.run(setup)));
-    run.assertFetchedByGet();
-    return (double) run.counters().get("write.bytes.host") / run.tasks().bytesWritten();
-  }
 }

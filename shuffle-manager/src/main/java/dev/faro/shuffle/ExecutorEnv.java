@@ -3,10 +3,12 @@ package dev.faro.shuffle;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.faro.memory.CudaDriver;
+import dev.faro.memory.Pool;
 import dev.faro.shuffle.client.BlockSource;
 import dev.faro.shuffle.client.ClientContext;
 import dev.faro.shuffle.client.ExecutorLiveness;
 import dev.faro.shuffle.client.FetchClock;
+import dev.faro.shuffle.client.PeerLinks;
 import dev.faro.shuffle.client.Route;
 import dev.faro.shuffle.client.UcxPeers;
 import dev.faro.shuffle.client.source.FileSource;
@@ -81,7 +83,8 @@ final class ExecutorEnv implements AutoCloseable {
             localDirs,
             shuffleFiles,
             encryption,
-            new CompressionPolicy(blockManager, hardware.usesRdma(), log),
+            // Compressing the last third of what fits about doubles the room.
+            pools.tiers.stream().mapToLong(Pool::capBytes).sum() / 3 * 2,
             log);
     if (ucx != null) {
       ucx.serve(new UcxServer(store, pools.staging, copyThreads));
@@ -105,6 +108,7 @@ final class ExecutorEnv implements AutoCloseable {
             pools.receive,
             sources,
             new UcxPeers(this::reaches, log, conf.networkTimeout().dividedBy(2)),
+            new PeerLinks(conf, self.host(), hardware.usesRdma(), log),
             new ExecutorLiveness(id -> Cluster.isRegistered(blockManager, id), System::nanoTime),
             FetchClock.SYSTEM);
     deviceHeap = gpu == null ? null : new DeviceHeap(gpu, pools.forDeviceInput, store);

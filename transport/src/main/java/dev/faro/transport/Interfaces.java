@@ -7,7 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** This host's network interfaces. */
-public final class Interfaces {
+final class Interfaces {
   private static final Path SYSFS = Path.of("/sys/class/net");
 
   private Interfaces() {}
@@ -25,19 +25,5 @@ public final class Interfaces {
 
   static boolean isBridge(String name) {
     return Files.exists(SYSFS.resolve(name).resolve("bridge"));
-  }
-
-  /** Returns the speed in Mbit/s of the interface for a local host name, or 0 if it is unknown. */
-  public static long megabitsOf(String host) {
-    try {
-      InetAddress address = InetAddress.getByName(host);
-      if (address.isLoopbackAddress()) {
-        return Long.MAX_VALUE;
-      }
-      String speed = Files.readString(SYSFS.resolve(nameOf(address)).resolve("speed"));
-      return Math.max(0, Long.parseLong(speed.strip()));
-    } catch (IOException | NumberFormatException unknown) {
-      return 0;
-    }
   }
 }

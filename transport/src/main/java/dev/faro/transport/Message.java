@@ -28,6 +28,7 @@ import java.util.Set;
  * 2 refusal  bytes reason, in UTF-8
  * 3 release  u8 1 if the server must confirm
  * 4 released u8 1 if the lease had not expired
+ * 5 renewal  nothing; like any message, it renews all of the sender's leases
  * </pre>
  *
  * Decoding checks that each range of a response lies within its slab.
@@ -35,7 +36,7 @@ import java.util.Set;
 // Messages are never compared, and VERSION fixes the order of the enums.
 @SuppressWarnings({"ArrayRecordComponent", "EnumOrdinal"})
 record Message(long sender, long receiver, long transfer, Body body) {
-  static final int VERSION = 1;
+  static final int VERSION = 2;
 
   sealed interface Body {}
 
@@ -57,6 +58,8 @@ record Message(long sender, long receiver, long transfer, Body body) {
   record Release(boolean confirm) implements Body {}
 
   record Released(boolean wasLive) implements Body {}
+
+  record Renewal() implements Body {}
 
   record RemoteSlab(int id, MemoryKind kind, long address, long length, byte[] remoteKey) {}
 
@@ -84,9 +87,11 @@ record Message(long sender, long receiver, long transfer, Body body) {
       } else if (body instanceof Release release) {
         out.writeByte(3);
         out.writeBoolean(release.confirm);
-      } else {
+      } else if (body instanceof Released released) {
         out.writeByte(4);
-        out.writeBoolean(((Released) body).wasLive);
+        out.writeBoolean(released.wasLive);
+      } else {
+        out.writeByte(5);
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -141,6 +146,7 @@ record Message(long sender, long receiver, long transfer, Body body) {
       case 2 -> new Refusal(new String(read(in), UTF_8));
       case 3 -> new Release(in.get() == 1);
       case 4 -> new Released(in.get() == 1);
+      case 5 -> new Renewal();
       default -> throw new ProtocolException("its type is unknown");
     };
   }

@@ -113,13 +113,16 @@ final class MessageDispatcher {
   private void dispatch(Message message) throws IOException {
     long transfer = message.transfer();
     if (message.body() instanceof Message.MetadataRequest request) {
-      server.handleRequest(connect(PeerAddress.fromBytes(request.address())), transfer, request);
+      Peer client = connect(PeerAddress.fromBytes(request.address()));
+      client.recordProgress();
+      server.handleRequest(client, transfer, request);
       return;
     }
     Peer peer = peers.get(message.sender());
     if (peer == null) {
       return;
     }
+    peer.recordProgress();
     if (message.body() instanceof Message.MetadataResponse response) {
       peer.client.onResponse(transfer, response);
     } else if (message.body() instanceof Message.Refusal refusal) {

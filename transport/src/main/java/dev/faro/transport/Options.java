@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param gpu the GPU whose memory is to be registered, if any
  * @param managed whether managed memory will be registered too
  * @param nicBytes how much of the RDMA card's own memory to reserve for tiny replies
- * @param leaseTime how long served memory stays pinned if the client does not release it
+ * @param leaseTime how long served memory stays pinned for a client that is silent
  */
 public record Options(
     String application,

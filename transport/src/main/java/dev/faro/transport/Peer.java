@@ -1,5 +1,7 @@
 package dev.faro.transport;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import dev.faro.transport.ucx.UcxEndpoint;
 import dev.faro.transport.ucx.UcxWorker;
 import java.io.IOException;
@@ -9,13 +11,18 @@ import java.util.Map;
 
 /**
  * The connection to one other worker, with our transfers from it and its leases on our memory.
- * Failure is final: the next request creates a new peer. Only the worker's thread may call it.
+ * Timeouts and leases count from the peer's last progress, since on a slow link a transfer may
+ * queue for any time.
+ *
+ * <p>Failure is final: the next request creates a new peer. Only the worker's thread may call it.
  */
 final class Peer {
   /**
    * A reader has about a dozen requests in flight, and an executor at most a few hundred readers.
    */
   static final int MAX_OPEN_REQUESTS = 8192;
+
+  private static final long RENEWAL_NANOS = SECONDS.toNanos(1);
 
   final PeerAddress address;
   final UcxEndpoint endpoint;
@@ -25,8 +32,10 @@ final class Peer {
   private final Map<Long, Lease> leases = new HashMap<>();
   private int unanswered;
   private boolean failed;
+  private long lastProgressNanos = System.nanoTime();
+  private long lastSentNanos;
 
-  private record Lease(Runnable release, long expiryNanos) {}
+  private record Lease(Runnable release, long startNanos, long nanos) {}
 
   Peer(UcxWorker worker, PeerAddress self, PeerAddress address, ProbePages pages)
       throws IOException {
@@ -38,6 +47,24 @@ final class Peer {
 
   void send(long transfer, Message.Body body) {
     endpoint.send(new Message(selfId, address.id(), transfer, body).encode());
+    lastSentNanos = System.nanoTime();
+  }
+
+  /** Called for each message from the peer, and for each get that ends. */
+  void recordProgress() {
+    lastProgressNanos = System.nanoTime();
+  }
+
+  /** The peer does not see gets, so it has to be told now and then that they are getting on. */
+  void renewLeases() {
+    if (System.nanoTime() - lastSentNanos > RENEWAL_NANOS) {
+      send(0, new Message.Renewal());
+    }
+  }
+
+  /** Returns how long the peer has been silent, counting from that time at the earliest. */
+  long silentNanos(long sinceNanos, long nowNanos) {
+    return Math.min(nowNanos - sinceNanos, nowNanos - lastProgressNanos);
   }
 
   /** Admits a request if under the limit. Then {@link #respond} or {@link #refuse} must follow. */
@@ -49,9 +76,10 @@ final class Peer {
 
   /** Sends the response and opens a lease. {@code release} runs exactly once, when that ends. */
   void respond(
-      long transfer, Message.MetadataResponse response, Runnable release, long expiryNanos) {
+      long transfer, Message.MetadataResponse response, Runnable release, long leaseNanos) {
     unanswered--;
-    if (failed || leases.putIfAbsent(transfer, new Lease(release, expiryNanos)) != null) {
+    Lease lease = new Lease(release, System.nanoTime(), leaseNanos);
+    if (failed || leases.putIfAbsent(transfer, lease) != null) {
       release.run();
     } else {
       send(transfer, response);
@@ -78,7 +106,8 @@ final class Peer {
       fail("the peer did not answer in time");
     }
     leases.entrySet().stream()
-        .filter(entry -> nowNanos - entry.getValue().expiryNanos > 0)
+        .filter(
+            entry -> silentNanos(entry.getValue().startNanos, nowNanos) > entry.getValue().nanos)
         .map(Map.Entry::getKey)
         .toList()
         .forEach(this::release);

@@ -17,7 +17,10 @@ final class Scatter {
 
   /** Returns the gets, or throws if the response does not fit the request's targets. */
   static List<Step> plan(
-      Message.MetadataResponse response, TransferRequest request, Map<MemoryKind, Route> routes)
+      Message.MetadataResponse response,
+      TransferRequest request,
+      Map<MemoryKind, Route> routes,
+      long maxGetBytes)
       throws ProtocolException {
     List<Step> steps = new ArrayList<>();
     TargetCursor host = new TargetCursor(request.host());
@@ -33,7 +36,7 @@ final class Scatter {
       for (long done = 0; done < range.length(); ) {
         Target target =
             (route.destination() == MemoryKind.HOST ? host : device)
-                .at(offset, range.length() - done);
+                .at(offset, Math.min(maxGetBytes, range.length() - done));
         steps.add(new Step(slab, slab.address() + range.offset() + done, offset, target, route));
         done += target.length();
         offset += target.length();

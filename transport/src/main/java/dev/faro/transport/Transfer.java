@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** The state of one request and its gets. Only the worker's thread may access it. */
 final class Transfer {
   final TransferRequest request;
-  final long deadlineNanos;
+  final long createdNanos = System.nanoTime();
 
   /** Completes only when UCX no longer writes to the targets. */
   final CompletableFuture<TransferResult> result = new CompletableFuture<>();
@@ -20,6 +20,7 @@ final class Transfer {
   /** Whether it is probing a route, and has not yet sent its own request. */
   boolean probing;
 
+  long sentNanos;
   int pendingGets;
 
   /** Set when the response arrives, and delivered when all gets have ended. */
@@ -27,6 +28,5 @@ final class Transfer {
 
   Transfer(TransferRequest request) {
     this.request = request;
-    this.deadlineNanos = System.nanoTime() + request.timeout().toNanos();
   }
 }

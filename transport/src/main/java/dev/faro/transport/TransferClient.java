@@ -33,6 +33,9 @@ final class TransferClient {
   /** Ids are global, so that a late response cannot match a transfer on a newer connection. */
   private static final AtomicLong IDS = new AtomicLong();
 
+  /** Only the end of a get shows progress, so on a network that may be slow, gets are short. */
+  private static final long MAX_TCP_GET_BYTES = 256 << 10;
+
   private final Peer peer;
   private final Capabilities self;
   private final byte[] selfAddress;
@@ -41,6 +44,7 @@ final class TransferClient {
   private final Queue<Transfer> waiting = new ArrayDeque<>();
   private final Map<Route, ProbeResult> links = new HashMap<>();
   private boolean probing;
+  private long roundTripNanos = Long.MAX_VALUE;
   private @Nullable String failure;
 
   TransferClient(Peer peer, PeerAddress self, ProbePages pages) {
@@ -60,6 +64,7 @@ final class TransferClient {
       probing = transfer.probing;
       long id = IDS.incrementAndGet();
       active.put(id, transfer);
+      transfer.sentNanos = System.nanoTime();
       byte[] request = probing ? new byte[0] : transfer.request.request();
       boolean overRdma = linkOf(Route.HOST) == Link.RDMA;
       peer.send(
@@ -108,7 +113,11 @@ final class TransferClient {
         throw new ProtocolException("the peer answered twice");
       }
       var targets = transfer.probing ? pages.asTargets(transfer.request) : transfer.request;
-      steps = Scatter.plan(response, targets, transfer.routes);
+      boolean mayBeSlow =
+          linkOf(Route.HOST) == Link.TCP && peer.address.capabilities.host() != self.host();
+      steps =
+          Scatter.plan(
+              response, targets, transfer.routes, mayBeSlow ? MAX_TCP_GET_BYTES : Long.MAX_VALUE);
       for (Message.RemoteSlab slab : response.slabs()) {
         peer.endpoint.unpackKey(slab.id(), slab.remoteKey());
       }
@@ -120,7 +129,9 @@ final class TransferClient {
       return;
     }
     List<TransferResult.Get> gets = new ArrayList<>(steps.size());
-    transfer.pendingResult = new TransferResult(response.reply(), gets);
+    long now = System.nanoTime();
+    roundTripNanos = Math.min(roundTripNanos, now - transfer.sentNanos);
+    transfer.pendingResult = new TransferResult(response.reply(), gets, now + roundTripNanos, now);
     transfer.pendingGets = steps.size();
     for (Scatter.Step step : steps) {
       Target target = step.target();
@@ -143,8 +154,13 @@ final class TransferClient {
     if (error != null) {
       onError(transfer, "a get failed: " + error);
     }
+    peer.recordProgress();
     if (--transfer.pendingGets == 0) {
+      transfer.pendingResult =
+          Objects.requireNonNull(transfer.pendingResult).endingAt(System.nanoTime());
       finish(id, transfer);
+    } else if (failure == null) {
+      peer.renewLeases();
     }
   }
 
@@ -207,7 +223,10 @@ final class TransferClient {
 
   boolean isOverdue(long nowNanos) {
     return Stream.concat(active.values().stream(), waiting.stream())
-        .anyMatch(transfer -> nowNanos - transfer.deadlineNanos > 0);
+        .anyMatch(
+            transfer ->
+                peer.silentNanos(transfer.createdNanos, nowNanos)
+                    > transfer.request.timeout().toNanos());
   }
 
   void fail(String reason) {

@@ -15,6 +15,7 @@ import java.util.Set;
  *
  * @param confirmed whether the server must confirm, after the gets, that the lease had not expired;
  *     without that, only a checksum can show that the memory was not reused meanwhile
+ * @param timeout how long the peer may stay silent
  */
 @SuppressWarnings("ArrayRecordComponent") // Requests are never compared.
 public record TransferRequest(

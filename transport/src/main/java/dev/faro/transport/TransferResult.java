@@ -8,9 +8,19 @@ import java.util.List;
  *
  * @param reply the bytes that the {@link RequestHandler} sent with its response
  * @param gets the gets in order of offset, with no gaps between them
+ * @param startNanos when the first of their bytes could have arrived, a round trip after they began
+ * @param endNanos when the last get ended
  */
 @SuppressWarnings("ArrayRecordComponent") // Results are never compared.
-public record TransferResult(byte[] reply, List<Get> gets) {
+public record TransferResult(byte[] reply, List<Get> gets, long startNanos, long endNanos) {
+  public long bytes() {
+    return gets.stream().mapToLong(Get::length).sum();
+  }
+
+  TransferResult endingAt(long nanos) {
+    return new TransferResult(reply, gets, startNanos, nanos);
+  }
+
   /** A finished get. Its bytes are at the offset in the host targets, or in the device targets. */
   public record Get(long offset, int length, boolean onDevice, Link link) {}
 }

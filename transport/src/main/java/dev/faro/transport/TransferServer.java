@@ -149,7 +149,7 @@ final class TransferServer {
     }
 
     private void respond(Message.MetadataResponse response, Runnable release) {
-      peer.respond(transfer, response, release, System.nanoTime() + leaseNanos);
+      peer.respond(transfer, response, release, leaseNanos);
       onLease.run();
     }
 

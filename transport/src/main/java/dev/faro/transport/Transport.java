@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.faro.memory.MemoryBackend;
 import dev.faro.memory.MemoryException;
+import dev.faro.memory.MemoryKind;
 import dev.faro.memory.Slab;
 import dev.faro.transport.library.UcxLibrary;
 import dev.faro.transport.library.UcxUnavailableException;
@@ -12,8 +13,10 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.stream.Stream;
 
 /**
  * The thread-safe interface to this process's UCX worker.
@@ -123,6 +126,19 @@ public final class Transport implements AutoCloseable {
     return startup.address.capabilities.gpu();
   }
 
+  /** Whether a get from that peer could write to this process's GPU memory. */
+  public boolean writesToGpu(PeerAddress peer) {
+    return Stream.of(MemoryKind.values())
+        .anyMatch(
+            source ->
+                Route.choose(
+                        source,
+                        peer.capabilities,
+                        startup.address.capabilities,
+                        Set.of(MemoryKind.DEVICE))
+                    != null);
+  }
+
   /** Whether gets from other hosts can take an RDMA card. */
   public boolean hasRdma() {
     return startup.address.capabilities.rdma();
@@ -151,7 +167,7 @@ public final class Transport implements AutoCloseable {
   /**
    * Sends a request to the peer's {@link RequestHandler}, and gets the ranges that it returns. The
    * targets must stay allocated until the result completes. At the latest it fails with an {@link
-   * IOException} soon after the timeout.
+   * IOException} soon after the peer has been silent for the timeout.
    */
   public CompletableFuture<TransferResult> transfer(PeerAddress peer, TransferRequest request) {
     Transfer transfer = new Transfer(request);

@@ -28,6 +28,7 @@ class MessageTest {
         .flatMap(
             bytes ->
                 Arbitraries.<Message.Body>of(
+                    new Message.Renewal(),
                     new Message.MetadataRequest(
                         true, false, EnumSet.of(MemoryKind.DEVICE), bytes, bytes),
                     new Message.MetadataResponse(
@@ -55,7 +56,7 @@ class MessageTest {
                 new byte[0]));
 
     assertThat(HexFormat.of().formatHex(request.encode()))
-        .startsWith("01%016x%016x%016x".formatted(1, 2, 3) + "000205" + "0000000109" + "00000000");
+        .startsWith("02%016x%016x%016x".formatted(1, 2, 3) + "000205" + "0000000109" + "00000000");
   }
 
   @Property(seed = "1", tries = 200)

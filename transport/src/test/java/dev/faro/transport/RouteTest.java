@@ -108,12 +108,12 @@ class RouteTest {
     Map<MemoryKind, Route> routes = Map.of(MemoryKind.HOST, Route.HOST);
 
     if (sources.size() > destinations.size()) {
-      assertThatThrownBy(() -> Scatter.plan(response, request, routes))
+      assertThatThrownBy(() -> Scatter.plan(response, request, routes, 100))
           .isInstanceOf(ProtocolException.class);
       return;
     }
     int next = 0;
-    for (Scatter.Step step : Scatter.plan(response, request, routes)) {
+    for (Scatter.Step step : Scatter.plan(response, request, routes, 100)) {
       for (int i = 0; i < step.target().length(); i++, next++) {
         assertThat(step.remoteAddress() + i).isEqualTo(sources.get(next));
         assertThat(step.target().address() + i).isEqualTo(destinations.get(next));

@@ -52,7 +52,10 @@ final class ActiveFetch {
 
   /** Fails an overdue fetch. UCX times out its own, since only it can end a get. */
   void expire(long nowNanos) {
-    if (attempt.route() != Route.UCX && nowNanos - startNanos > attempt.timeout().toNanos()) {
+    // On a slow link, a fetch may queue behind others for any time.
+    long silentNanos =
+        Math.min(nowNanos - startNanos, nowNanos - attempt.link().lastArrivalNanos());
+    if (attempt.route() != Route.UCX && silentNanos > attempt.timeout().toNanos()) {
       abandon("it did not answer in " + attempt.timeout().toMillis() + " ms");
     }
   }

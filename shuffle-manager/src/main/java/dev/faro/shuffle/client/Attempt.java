@@ -10,6 +10,7 @@ import org.apache.spark.storage.BlockManagerId;
  * @param location where the maps are now: at that executor, or where Spark has migrated them
  * @param mapId the first map that is asked for
  * @param partitions how many the shuffle has, which determines the layout of its files
+ * @param timeout how long the link may carry nothing
  */
 public record Attempt(
     RemoteExecutor executor,
@@ -17,4 +18,5 @@ public record Attempt(
     long mapId,
     int partitions,
     Route route,
+    PeerLink link,
     Duration timeout) {}

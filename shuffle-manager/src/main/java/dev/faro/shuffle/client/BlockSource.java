@@ -15,8 +15,8 @@ public interface BlockSource {
    */
   Fetch start(Attempt attempt, FetchRequest request, List<Target> into);
 
-  /** Whether it accepts {@link FetchRequest#direct} requests. */
-  default boolean writesToGpu() {
+  /** Whether it accepts {@link FetchRequest#direct} requests to that executor. */
+  default boolean writesToGpu(RemoteExecutor from) {
     return false;
   }
 }

@@ -14,6 +14,7 @@ public record ClientContext(
     Pool receivePool,
     Map<Route, BlockSource> sources,
     UcxPeers peers,
+    PeerLinks links,
     ExecutorLiveness liveness,
     FetchClock clock) {
   /** Large enough for any segment, so that every fetch makes progress. */

@@ -63,7 +63,8 @@ final class Failover {
           case NETTY -> conf.timeouts().sparkTransport(ucxFailed.contains(executor));
           case LOCAL, FILES -> conf.timeouts().files();
         };
-    return new Attempt(executor, location, mapId, partitions, route, timeout);
+    PeerLink link = client.links().to(location, route, client.clock().nanoTime());
+    return new Attempt(executor, location, mapId, partitions, route, link, timeout);
   }
 
   private Route route(RemoteExecutor executor, BlockManagerId location) {

@@ -5,8 +5,11 @@ import dev.faro.memory.MemoryException;
 import dev.faro.memory.Pool;
 import dev.faro.memory.Target;
 import dev.faro.shuffle.protocol.BlockRange;
+import dev.faro.shuffle.protocol.Codec;
 import dev.faro.shuffle.protocol.FetchRequest;
+import dev.faro.shuffle.protocol.FetchResponse;
 import dev.faro.shuffle.protocol.Frame;
+import dev.faro.shuffle.protocol.FrameRange;
 import dev.faro.shuffle.protocol.NettyRequest;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,6 +26,7 @@ public final class FetchPlanner {
 
   private final ReadTask task;
   private final ClientContext client;
+  private final SizeCorrection sizes = new SizeCorrection();
 
   /** How soon the reader needs a fetch, which decides where its buffer may come from. */
   enum Need {
@@ -59,7 +63,9 @@ public final class FetchPlanner {
   private @Nullable ActiveFetch start(RangeQueue queue, Attempt attempt, Need need, Limits limits)
       throws MemoryException {
     boolean deviceBytes = queue.ranges.element() instanceof PendingRange.Bytes;
-    if (deviceBytes && queue.triesDirect && client.source(attempt.route()).writesToGpu()) {
+    if (deviceBytes
+        && queue.triesDirect
+        && client.source(attempt.route()).writesToGpu(queue.executor)) {
       return direct(queue, attempt);
     }
     if (attempt.route() == Route.NETTY) {
@@ -74,28 +80,61 @@ public final class FetchPlanner {
         paged ? List.of(queue.take(Long.MAX_VALUE)) : take(queue, attempt, limits);
     long bytes = paged ? 2L * Frame.MAX_BYTES : 0;
     for (PendingRange range : ranges) {
-      bytes += range.estimatedBytes();
+      bytes += sizes.estimate(range);
     }
     Extent buffer = allocate(Math.min(bytes, limits.bytes), need);
     if (buffer == null) {
       queue.putBack(ranges);
       return null;
     }
-    FetchRequest request = request(ranges, buffer.length(), false);
+    FetchRequest request = request(attempt, ranges, buffer.length(), false);
     List<Target> into = List.of(Target.of(buffer));
     return new ActiveFetch(client, queue, attempt, ranges, request, into, buffer);
   }
 
+  /**
+   * Starts a part for {@link BlockPrefetch}. Returns null if there is no room for a buffer, or if
+   * the route has no network latency to hide or cannot limit a range's segments.
+   */
+  @Nullable ActiveFetch startPart(RangeQueue queue, PendingRange.Frames rest, long cursor) {
+    FrameRange whole = rest.range();
+    Attempt attempt = task.failover.next(queue.executor, whole.mapId());
+    if (!attempt.link().crossesHosts() || attempt.route() == Route.FILES) {
+      return null;
+    }
+    int bytes = attempt.route() == Route.NETTY ? NettyRequest.PARTIAL_BLOCK_BYTES : fetchBytes();
+    Extent buffer = allocateForLater(bytes);
+    if (buffer == null) {
+      return null;
+    }
+    FrameRange part =
+        new FrameRange(whole.mapId(), cursor, whole.endPartition(), bytes / Frame.MAX_BYTES);
+    FetchRequest request =
+        new FetchRequest(task.shuffleId, bytes, List.of(part), false, attempt.link().codec());
+    List<PendingRange> ranges = new ArrayList<>(List.of(rest));
+    List<Target> into = List.of(Target.of(buffer));
+    return new ActiveFetch(client, queue, attempt, ranges, request, into, buffer);
+  }
+
+  int fetchBytes() {
+    return client.fetchBytes();
+  }
+
+  /** Corrects later estimates by a response that has been verified. */
+  void learnSizes(ActiveFetch fetch, FetchResponse response) {
+    sizes.add(fetch.ranges, response);
+  }
+
   private ActiveFetch local(RangeQueue queue, Attempt attempt, Limits limits) {
     List<PendingRange> ranges = take(queue, attempt, limits);
-    FetchRequest request = request(ranges, limits.bytes, false);
+    FetchRequest request = request(attempt, ranges, limits.bytes, false);
     return new ActiveFetch(client, queue, attempt, ranges, request, List.of(), null);
   }
 
   private ActiveFetch direct(RangeQueue queue, Attempt attempt) {
     List<PendingRange> ranges = take(queue, attempt, UNBUFFERED);
     List<Target> into = ranges.stream().map(each -> ((PendingRange.Bytes) each).target()).toList();
-    FetchRequest request = request(ranges, UNBUFFERED.bytes, true);
+    FetchRequest request = request(attempt, ranges, UNBUFFERED.bytes, true);
     return new ActiveFetch(client, queue, attempt, ranges, request, into, null);
   }
 
@@ -105,7 +144,7 @@ public final class FetchPlanner {
     while (bytes < limits.bytes && ranges.size() < limits.ranges && hasMore(queue, attempt)) {
       PendingRange next = queue.take(limits.bytes - bytes);
       ranges.add(next);
-      bytes += next.estimatedBytes();
+      bytes += sizes.estimate(next);
     }
     return ranges;
   }
@@ -156,25 +195,28 @@ public final class FetchPlanner {
       into.add(Target.of(buffer).part(offset, limit));
       offset += limit;
     }
-    FetchRequest request = request(ranges, buffer.length(), false);
+    FetchRequest request = request(attempt, ranges, buffer.length(), false);
     return new ActiveFetch(client, queue, attempt, ranges, request, into, buffer);
   }
 
   /** See {@link NettyRequest#maxBytes}. */
-  private static long nettyLimit(PendingRange range, Limits limits) {
+  private long nettyLimit(PendingRange range, Limits limits) {
     if (range instanceof PendingRange.Bytes) {
       return range.estimatedBytes();
     }
     int unit = NettyRequest.LIMIT_UNIT_BYTES;
-    long rounded = (range.estimatedBytes() + unit - 1) / unit * unit;
+    // A range that does not fit its limit costs another request, so this leaves some room.
+    long rounded = (sizes.estimate(range) * 5 / 4 + unit - 1) / unit * unit;
     return range.isWithinBlock() || rounded >= limits.bytes / 2
         ? NettyRequest.PARTIAL_BLOCK_BYTES
         : rounded;
   }
 
-  private FetchRequest request(List<PendingRange> ranges, long maxBytes, boolean direct) {
+  private FetchRequest request(
+      Attempt attempt, List<PendingRange> ranges, long maxBytes, boolean direct) {
     List<BlockRange> requested = ranges.stream().map(PendingRange::range).toList();
-    return new FetchRequest(task.shuffleId, (int) maxBytes, requested, direct);
+    Codec codec = direct ? Codec.RAW : attempt.link().codec();
+    return new FetchRequest(task.shuffleId, (int) maxBytes, requested, direct, codec);
   }
 
   /** Allocates a receive buffer, rounded up to a power of two to limit fragmentation. */
@@ -182,10 +224,15 @@ public final class FetchPlanner {
     long size = Long.highestOneBit(2 * Math.max(ClientContext.MIN_FETCH_BYTES, bytes) - 1);
     Pool pool = client.receivePool();
     return switch (need) {
-      case LATER -> pool.usedBytes() + size <= readAheadBytes() ? pool.tryAllocate(size) : null;
+      case LATER -> allocateForLater(size);
       case NEXT -> pool.tryAllocate(size);
       case NOW -> pool.allocatePastCap(size);
     };
+  }
+
+  private @Nullable Extent allocateForLater(long size) {
+    Pool pool = client.receivePool();
+    return pool.usedBytes() + size <= readAheadBytes() ? pool.tryAllocate(size) : null;
   }
 
   /** Returns how full read-ahead may make the pool, leaving room for one fetch per reader. */

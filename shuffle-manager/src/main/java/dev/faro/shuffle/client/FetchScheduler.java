@@ -47,6 +47,7 @@ public final class FetchScheduler implements AutoCloseable {
 
   private final ReadTask task;
   private final FetchPlanner planner;
+  private final BlockPrefetch prefetch;
   private final @Nullable CudaDriver gpu;
   private final Semaphore arrivals = new Semaphore(0);
 
@@ -102,6 +103,7 @@ public final class FetchScheduler implements AutoCloseable {
   FetchScheduler(ReadTask task, List<RangeQueue> queues, @Nullable CudaDriver gpu) {
     this.task = task;
     this.planner = new FetchPlanner(task);
+    this.prefetch = new BlockPrefetch(planner);
     this.gpu = gpu;
     queues.forEach(this::enqueue);
   }
@@ -140,12 +142,12 @@ public final class FetchScheduler implements AutoCloseable {
 
   private void readAhead(long budgetBytes) {
     // The rest of a block must not end up among the fetches that are delivered in any order.
-    if (smallFetchesLeft > 0 || (continuesAt != null && upNext == null)) {
+    if (smallFetchesLeft > 0 || (continuesAt != null && upNext == null) || !prefetch.isEmpty()) {
       return;
     }
     long room = budgetBytes - (current == null ? 0 : current.budgetBytes());
     for (ActiveFetch fetch : ahead) {
-      room -= fetch.budgetBytes();
+      room -= reservedBytes(fetch);
     }
     while (room >= task.client.fetchBytes() || (ahead.isEmpty() && upNext == null)) {
       ActiveFetch fetch = startNext(remoteQueues, Need.LATER);
@@ -153,8 +155,17 @@ public final class FetchScheduler implements AutoCloseable {
         return;
       }
       ahead.add(fetch);
-      room -= fetch.budgetBytes();
+      room -= reservedBytes(fetch);
     }
+  }
+
+  /** A fetch that starts a large block across a network also reserves room for its later parts. */
+  private long reservedBytes(ActiveFetch fetch) {
+    return fetch.attempt.link().crossesHosts()
+            && fetch.ranges.get(0) instanceof PendingRange.Frames first
+            && first.estimatedBytes() / Math.max(1, first.blocksLeft()) > task.budgetBytes()
+        ? task.budgetBytes() / 2
+        : fetch.budgetBytes();
   }
 
   private @Nullable ActiveFetch startNext(Set<RangeQueue> queues, Need need) {
@@ -176,7 +187,10 @@ public final class FetchScheduler implements AutoCloseable {
             smallFetchesLeft > 0 ? ClientContext.MIN_FETCH_BYTES : task.client.fetchBytes(),
             resumePoint == null ? FetchRequest.MAX_RANGES : 1);
     try {
-      ActiveFetch fetch = planner.start(queue, need, limits);
+      ActiveFetch fetch = prefetch.take(queue);
+      if (fetch == null) {
+        fetch = planner.start(queue, need, limits);
+      }
       if (fetch != null) {
         var unused = fetch.arrival().whenComplete((result, error) -> arrivals.release());
       }
@@ -279,6 +293,7 @@ public final class FetchScheduler implements AutoCloseable {
         resumePoint = null;
       }
       delivered = result.chunks();
+      planner.learnSizes(fetch, result.response());
       task.reportFetched(queue, verified.blocks, verified.payloadBytes);
     } else if (!fetch.request.direct()) {
       GpuCopies.toTargets(gpu, result, fetch.ranges);
@@ -287,6 +302,12 @@ public final class FetchScheduler implements AutoCloseable {
     }
     putBack(queue, verified.unfinished);
     continuesAt = verified.endsWithinBlock || resumePoint != null ? queue : null;
+    if (!verified.endsWithinBlock) {
+      prefetch.drop();
+    } else if (smallFetchesLeft == 0 && BlockPrefetch.isLargeBlock(fetch, queue.ranges.element())) {
+      long taken = fetch.budgetBytes() + ahead.stream().mapToLong(ActiveFetch::budgetBytes).sum();
+      prefetch.fill(queue, task.budgetBytes() - taken);
+    }
     if (smallFetchesLeft > 0) {
       smallFetchesLeft -= resumePoint == null ? 1 : 0;
     } else {
@@ -361,6 +382,7 @@ public final class FetchScheduler implements AutoCloseable {
   /** Closes all fetches, and returns a future for each direct fetch that is still running. */
   private List<CompletableFuture<?>> closeFetches() {
     closeCurrent();
+    prefetch.drop();
     if (upNext != null) {
       ahead.add(upNext);
       upNext = null;

@@ -139,7 +139,8 @@ final class FetchVerifier {
         blocksLeft,
         partition,
         sequence,
-        Math.min(estimate, MAX_ESTIMATE_BYTES));
+        Math.min(estimate, MAX_ESTIMATE_BYTES),
+        false);
   }
 
   private static CorruptBlockException corrupt(PendingRange range, String problem) {

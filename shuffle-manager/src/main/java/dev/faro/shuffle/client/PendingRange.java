@@ -30,6 +30,7 @@ sealed interface PendingRange {
    * @param blocksLeft how many of the blocks that the driver lists have not begun
    * @param lastPartition the last received frame's partition; initially the start minus one
    * @param nextSequence the sequence number that would continue that block; initially -1
+   * @param isAsListed whether the estimate is still the one made from the driver's sizes
    */
   record Frames(
       FrameRange range,
@@ -37,7 +38,8 @@ sealed interface PendingRange {
       int blocksLeft,
       int lastPartition,
       int nextSequence,
-      long estimatedBytes)
+      long estimatedBytes,
+      boolean isAsListed)
       implements PendingRange {
     @Override
     public int partition() {

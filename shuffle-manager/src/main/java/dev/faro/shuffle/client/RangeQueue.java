@@ -71,7 +71,8 @@ final class RangeQueue {
       FrameRange range = new FrameRange(first.mapId(), Cursor.of(first.reduceId(), 0), end);
       long estimate = bytes * EXPANSION + (long) count * Frame.HEADER_BYTES;
       ranges.add(
-          new PendingRange.Frames(range, mapIndex, count, first.reduceId() - 1, -1, estimate));
+          new PendingRange.Frames(
+              range, mapIndex, count, first.reduceId() - 1, -1, estimate, true));
     }
   }
 

@@ -5,19 +5,19 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 
 /** Enforces a minimum gap between queries to the driver, across all tasks. Thread-safe. */
-public final class RateLimiter {
+final class RateLimiter {
   private final long gapNanos;
   private final LongSupplier nanoClock;
   private final AtomicLong nextNanos;
 
-  public RateLimiter(Duration gap, LongSupplier nanoClock) {
+  RateLimiter(Duration gap, LongSupplier nanoClock) {
     this.gapNanos = gap.toNanos();
     this.nanoClock = nanoClock;
     this.nextNanos = new AtomicLong(nanoClock.getAsLong());
   }
 
   /** Returns true to the first caller, and then to one after each gap. */
-  public boolean tryAcquire() {
+  boolean tryAcquire() {
     long now = nanoClock.getAsLong();
     long next = nextNanos.get();
     return now - next >= 0 && nextNanos.compareAndSet(next, now + gapNanos);

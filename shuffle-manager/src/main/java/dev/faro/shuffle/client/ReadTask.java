@@ -91,18 +91,21 @@ public final class ReadTask {
     unreportedWaitNanos += clock.nanoTime() - start;
     metrics.incFetchWaitTime(NANOSECONDS.toMillis(unreportedWaitNanos));
     unreportedWaitNanos %= MILLISECONDS.toNanos(1);
-    // UCX never ends a CUDA IPC get in a context that has faulted (uct_cuda_base_iface_progress).
-    Timeouts timeouts = client.conf().timeouts();
-    if (silentNanos > timeouts.network().plus(timeouts.files()).toNanos()) {
-      throw new IllegalStateException(
-          "Faro gives up on a get that UCX does not end; if a kernel has faulted, replace this"
-              + " executor");
-    }
   }
 
   /** Fails a fetch that is overdue, or whose executor is lost and whose maps are elsewhere. */
   void failIfOverdueOrLost(ActiveFetch fetch) {
-    fetch.expire(client.clock().nanoTime());
+    long now = client.clock().nanoTime();
+    fetch.expire(now);
+    // UCX never ends a CUDA IPC get in a context that has faulted (uct_cuda_base_iface_progress).
+    Timeouts timeouts = client.conf().timeouts();
+    if (Math.min(silentNanos, now - fetch.attempt.link().lastArrivalNanos())
+            > timeouts.network().plus(timeouts.files()).toNanos()
+        && !fetch.arrival().isDone()) {
+      throw new IllegalStateException(
+          "Faro gives up on a get that UCX does not end; if a kernel has faulted, replace this"
+              + " executor");
+    }
     if (silentNanos >= STALL_NANOS
         && !fetch.arrival().isDone()
         && failover.shouldAbandon(fetch.attempt)) {

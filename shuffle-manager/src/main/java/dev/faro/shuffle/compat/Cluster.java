@@ -7,8 +7,6 @@ import org.apache.spark.MapOutputTrackerWorker;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.storage.BlockManager;
-import org.apache.spark.storage.BlockManagerId;
-import org.apache.spark.storage.BlockManagerMaster;
 
 /** What the driver knows of the application's executors. */
 public final class Cluster {
@@ -33,21 +31,6 @@ public final class Cluster {
   /** Asks the driver whether the executor is still registered. */
   public static boolean isRegistered(BlockManager blockManager, String executorId) {
     return blockManager.master().getExecutorEndpointRef(executorId).isDefined();
-  }
-
-  /** Asks the driver for all executors, and returns whether any is on another host. */
-  public static boolean spansHosts(BlockManager blockManager) {
-    BlockManagerId self = blockManager.blockManagerId();
-    return Sequences.call(
-            BlockManagerId.class,
-            () ->
-                BlockManagerMaster.class
-                    .getMethod("getPeers", BlockManagerId.class)
-                    .invoke(blockManager.master(), self))
-        .stream()
-        .anyMatch(
-            peer ->
-                !peer.host().equals(self.host()) && !peer.executorId().equals(FALLBACK_STORAGE));
   }
 
   /** Makes this executor ask the driver again where a shuffle's maps are. */

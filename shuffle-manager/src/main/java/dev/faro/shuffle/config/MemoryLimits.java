@@ -11,6 +11,7 @@ import org.apache.spark.SparkConf;
  * @param receiveBytes shared by all readers, off the heap
  * @param readerBytes what one reader may have in flight
  * @param stagingBytes bounce buffers for bytes that peers cannot get in place, off the heap
+ * @param cores how many tasks share the buffers
  * @param writeBufferBytes per map task, on the heap; also the cap for a task's suspended readers
  * @param limitedByOverhead whether the default {@code hostBytes} had to fit a container's overhead
  * @param requestedHostBytes the size that the user set, which a container may have no room for
@@ -23,6 +24,7 @@ public record MemoryLimits(
     long receiveBytes,
     long readerBytes,
     long stagingBytes,
+    int cores,
     int writeBufferBytes,
     boolean limitedByOverhead,
     Optional<Long> requestedHostBytes) {
@@ -75,6 +77,7 @@ public record MemoryLimits(
         receive,
         Math.min(inFlight, receive / slots),
         staging,
+        slots,
         (int) Math.max(MIB, Math.min(32 * MIB, machine.heapBytes() / slots / 16)),
         spark.isContainer() && asked.isEmpty(),
         asked);

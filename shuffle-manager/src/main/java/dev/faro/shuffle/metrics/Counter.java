@@ -27,6 +27,7 @@ public enum Counter {
   READ_RDMA("read.bytes.ucx.rdma"),
   READ_CUDA_IPC("read.bytes.ucx.cuda_ipc"),
   READ_OTHER("read.bytes.ucx.other"),
+  READ_SAVED("read.bytes.saved"),
   GETS("read.gets"),
   STAGED("serve.bytes.staged"),
   FROM_NIC("serve.bytes.nic"),

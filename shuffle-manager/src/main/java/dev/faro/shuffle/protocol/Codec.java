@@ -1,5 +1,6 @@
 package dev.faro.shuffle.protocol;
 
+import java.util.List;
 import java.util.Locale;
 
 /** How a frame's payload is stored. A constant's position is its code in the frame's header. */
@@ -18,6 +19,11 @@ public enum Codec {
       case "snappy", "org.apache.spark.io.snappycompressioncodec" -> SNAPPY;
       default -> LZ4;
     };
+  }
+
+  /** The codecs that a request may name. A codec's position here is its code in the request. */
+  static List<Codec> ofLinks() {
+    return List.of(RAW, LZ4, ZSTD);
   }
 
   public boolean isCompressed() {

@@ -1,8 +1,10 @@
 package dev.faro.shuffle.protocol;
 
 import com.github.luben.zstd.ZstdDecompressCtx;
+import com.github.luben.zstd.ZstdException;
 import dev.faro.memory.RawMemory;
 import java.io.IOException;
+import net.jpountz.lz4.LZ4Exception;
 import net.jpountz.lz4.LZ4Factory;
 import net.jpountz.lz4.LZ4SafeDecompressor;
 import org.jspecify.annotations.Nullable;
@@ -10,6 +12,7 @@ import org.xerial.snappy.Snappy;
 
 /** Undoes {@link Compressor}, reusing its buffers. Not thread-safe. */
 public final class Decompressor implements AutoCloseable {
+  private final BytePlanes layout = new BytePlanes();
   private byte[] input = {};
   private byte[] output = {};
   private @Nullable LZ4SafeDecompressor lz4;
@@ -17,36 +20,53 @@ public final class Decompressor implements AutoCloseable {
 
   /** Decompresses an intact frame's payload into an array that is valid until the next call. */
   public byte[] decompress(long frame) throws IOException {
-    int stored = Frame.storedBytes(frame);
-    int raw = Frame.rawBytes(frame);
-    if (output.length < raw) {
-      output = new byte[Math.min(2 * raw, Frame.MAX_PAYLOAD_BYTES)];
-      input = new byte[output.length];
+    return decompress(
+        Frame.codec(frame), Frame.payload(frame), Frame.storedBytes(frame), Frame.rawBytes(frame));
+  }
+
+  /**
+   * Takes any bytes. Rows that were laid out by byte plane are recognised by their extra header.
+   */
+  byte[] decompress(Codec codec, long address, int stored, int raw) throws IOException {
+    int withPlanes = raw + BytePlanes.HEADER_BYTES;
+    input = Compressor.grown(input, Math.max(stored, raw));
+    output = Compressor.grown(output, withPlanes);
+    RawMemory.copy(address, input, 0, stored);
+    int length;
+    try {
+      length = applyCodec(codec, stored, withPlanes);
+    } catch (LZ4Exception | ZstdException e) {
+      throw new IOException("A block does not decompress: " + e.getMessage(), e);
     }
-    RawMemory.copy(Frame.payload(frame), input, 0, stored);
-    if (decompress(Frame.codec(frame), stored, raw) != raw) {
+    if (length == withPlanes) {
+      layout.decode(output, raw, input);
+      return input;
+    }
+    if (length != raw) {
       throw new IOException(
-          "A frame does not decompress to the " + raw + " bytes that it declares");
+          "A block does not decompress to the " + raw + " bytes that it declares");
     }
     return output;
   }
 
-  private int decompress(Codec codec, int stored, int raw) throws IOException {
+  private int applyCodec(Codec codec, int stored, int maxBytes) throws IOException {
     if (codec == Codec.SNAPPY) {
       // Snappy does not check the bounds of its output.
       int declared = Snappy.uncompressedLength(input, 0, stored);
-      return declared == raw ? Snappy.uncompress(input, 0, stored, output, 0) : declared;
+      return declared >= 0 && declared <= maxBytes
+          ? Snappy.uncompress(input, 0, stored, output, 0)
+          : declared;
     }
     if (codec == Codec.ZSTD) {
       if (zstd == null) {
         zstd = new ZstdDecompressCtx();
       }
-      return zstd.decompressByteArray(output, 0, raw, input, 0, stored);
+      return zstd.decompressByteArray(output, 0, maxBytes, input, 0, stored);
     }
     if (lz4 == null) {
       lz4 = LZ4Factory.fastestInstance().safeDecompressor();
     }
-    return lz4.decompress(input, 0, stored, output, 0, raw);
+    return lz4.decompress(input, 0, stored, output, 0, maxBytes);
   }
 
   @Override

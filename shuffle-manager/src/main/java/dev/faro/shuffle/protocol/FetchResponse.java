@@ -10,18 +10,26 @@ import java.net.ProtocolException;
  * integers:
  *
  * <pre>
- * count of (signed cursor, length)
+ * count of (signed cursor, length), a {@link ChunkTable}
  * </pre>
  *
  * @param cursors for each range, {@link Cursor#END}, {@link Cursor#MISSING}, or where the rest of
  *     it starts: a cursor for frames, and a position for bytes
- * @param lengths for each range, how many bytes were sent
+ * @param lengths for each range, how many bytes were sent, before any compression for the link
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
-public record FetchResponse(long[] cursors, int[] lengths) {
+public record FetchResponse(long[] cursors, int[] lengths, ChunkTable chunks) {
+  public FetchResponse(long[] cursors, int[] lengths) {
+    this(cursors, lengths, ChunkTable.NONE);
+  }
+
   /** Answers only the first range. */
   public static FetchResponse of(long cursor, int length) {
     return new FetchResponse(new long[] {cursor}, new int[] {length});
+  }
+
+  public FetchResponse with(ChunkTable table) {
+    return new FetchResponse(cursors, lengths, table);
   }
 
   public int count() {
@@ -35,6 +43,7 @@ public record FetchResponse(long[] cursors, int[] lengths) {
       out.writeVarLong(cursors[i], false);
       out.writeVarInt(lengths[i], true);
     }
+    chunks.write(out);
     return out.toBytes();
   }
 
@@ -50,8 +59,9 @@ public record FetchResponse(long[] cursors, int[] lengths) {
           throw new ProtocolException("a cursor is negative");
         }
       }
+      ChunkTable table = ChunkTable.read(in);
       Wire.requireEnd(in);
-      return response;
+      return response.with(table);
     } catch (KryoException e) {
       throw new ProtocolException("the response is cut short");
     }

@@ -43,6 +43,16 @@ final class BounceBufferPool {
         && pool.usedBytes() + bytes <= pool.capBytes();
   }
 
+  /** Shrinks a buffer that the peer holds, so that the rest can serve other requests. */
+  void trim(long peer, Extent buffer, int bytes) {
+    synchronized (this) {
+      long before = buffer.length();
+      buffer.trim(bytes);
+      bytesByPeer.merge(peer, buffer.length() - before, Long::sum);
+    }
+    serveWaiters();
+  }
+
   void release(long peer, Extent buffer) {
     synchronized (this) {
       bytesByPeer.computeIfPresent(

@@ -92,9 +92,14 @@ public final class FaroResolver extends IndexShuffleBlockResolver {
   @Override
   public ManagedBuffer getBlockData(BlockId id, Option<String[]> directories) {
     NettyRequest request = NettyRequest.from(id);
-    return request == null
-        ? fromFiles(id, directories)
-        : encrypted(new LeaseBuffer(stored(request.shuffleId()), request));
+    if (request == null) {
+      return fromFiles(id, directories);
+    }
+    StoredShuffle shuffle = stored(request.shuffleId());
+    return encrypted(
+        request.codec().isCompressed()
+            ? new NioManagedBuffer(CompressedResponse.of(shuffle, request))
+            : new LeaseBuffer(shuffle, request));
   }
 
   /**

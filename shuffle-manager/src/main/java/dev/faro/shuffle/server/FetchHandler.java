@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.faro.memory.Extent;
 import dev.faro.shuffle.metrics.Counter;
+import dev.faro.shuffle.protocol.ChunkTable;
 import dev.faro.shuffle.protocol.CorruptBlockException;
 import dev.faro.shuffle.protocol.Cursor;
 import dev.faro.shuffle.protocol.FetchRequest;
 import dev.faro.shuffle.protocol.FetchResponse;
+import dev.faro.shuffle.protocol.LinkCompression;
 import dev.faro.shuffle.storage.ReadLease;
 import dev.faro.shuffle.storage.ReadLease.Slice;
 import dev.faro.shuffle.storage.StoredShuffle;
@@ -22,10 +24,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Answers one fetch request: leases its ranges, and tells the peer where to get them. Bytes that a
- * get cannot reach, or that are too few to be worth one, are first copied to a bounce buffer.
+ * get cannot reach, that are too few to be worth one, or that are to be compressed, are first
+ * copied to a bounce buffer.
  *
  * <p>It starts on UCX's thread, and goes on in whichever thread frees a bounce buffer or does the
- * copy. The lease is closed once, when the peer has finished or the request is refused.
+ * copy. The lease is closed at the latest when the peer has finished or the request is refused.
  */
 final class FetchHandler {
   /** Smaller slices are gathered in a bounce buffer, since a get costs more than the copy. */
@@ -41,7 +44,7 @@ final class FetchHandler {
   private final List<Slice> toCopy = new ArrayList<>();
 
   private int copiedBytes;
-  private byte[] response = {};
+  private FetchResponse response = FetchResponse.of(Cursor.MISSING, 0);
   private @Nullable Extent bounceBuffer;
 
   FetchHandler(
@@ -61,7 +64,7 @@ final class FetchHandler {
   }
 
   void start(StoredShuffle shuffle) {
-    response = shuffle.lease(request.ranges(), lease).encode();
+    response = shuffle.lease(request.ranges(), lease);
     // Descriptors of device blocks are small, and must not queue for a bounce buffer behind data.
     chooseCopies(!request.direct() && lease.slices().size() > 1 && !shuffle.hasDeviceBlocks());
     if (toCopy.isEmpty()) {
@@ -88,7 +91,7 @@ final class FetchHandler {
   private void chooseCopies(boolean gathersSmallSlices) {
     boolean required = false;
     for (Slice slice : lease.slices()) {
-      boolean reachable = isReachable(slice.extent());
+      boolean reachable = isReachable(slice.extent()) && !request.codec().isCompressed();
       if (!reachable || (gathersSmallSlices && slice.length() < SMALL_SLICE_BYTES)) {
         required |= !reachable;
         toCopy.add(slice);
@@ -104,7 +107,8 @@ final class FetchHandler {
   /** Responds on this thread if that is quick, and else on a copy thread. */
   private void dispatch() {
     boolean slow =
-        lease.slices().stream().anyMatch(Slice::hasChecksums)
+        request.codec().isCompressed()
+            || lease.slices().stream().anyMatch(Slice::hasChecksums)
             || toCopy.stream().anyMatch(slice -> slice.hostAddress() == 0);
     if (!slow) {
       respond();
@@ -124,7 +128,10 @@ final class FetchHandler {
         ReadLease.copy(toCopy, bounceBuffer.address());
         Counter.STAGED.add(copiedBytes);
       }
-      ranges = verifiedRanges();
+      ranges =
+          bounceBuffer != null && request.codec().isCompressed()
+              ? compress(bounceBuffer)
+              : verifiedRanges();
     } catch (CorruptBlockException e) {
       // Report them as missing: a refusal would blame UCX, and no other route has better bytes.
       release();
@@ -134,7 +141,18 @@ final class FetchHandler {
       refuse("it cannot read its own blocks: " + e);
       return;
     }
-    responder.respond(response, ranges, this::release);
+    responder.respond(response.encode(), ranges, this::release);
+  }
+
+  /** The buffer holds all the bytes, so the stored ones need not stay pinned while they travel. */
+  private List<Range> compress(Extent buffer) throws IOException {
+    lease.close();
+    ChunkTable table =
+        LinkCompression.compress(
+            buffer.address(), copiedBytes, request.isFramed(), request.codec());
+    response = response.with(table);
+    bounceBuffers.trim(responder.peerId(), buffer, table.sentBytes());
+    return List.of(new Range(buffer, 0, table.sentBytes()));
   }
 
   /** Lists where the bytes are. Copied slices that follow each other share one range. */

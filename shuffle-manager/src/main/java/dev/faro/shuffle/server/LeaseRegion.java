@@ -1,17 +1,17 @@
 package dev.faro.shuffle.server;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import dev.faro.memory.Scratch;
-import dev.faro.memory.RawMemory;
 
+import dev.faro.memory.RawMemory;
+import dev.faro.memory.Scratch;
 import dev.faro.shuffle.protocol.NettyRequest;
 import dev.faro.shuffle.storage.ReadLease;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.WritableByteChannel;
+import java.util.List;
 import org.apache.spark.network.util.AbstractFileRegion;
 import org.apache.spark.network.util.ByteArrayWritableChannel;
+import org.jspecify.annotations.Nullable;
 
 /** Sends a header and the bytes of a lease, once. The caller keeps the lease open. */
 final class LeaseRegion extends AbstractFileRegion {

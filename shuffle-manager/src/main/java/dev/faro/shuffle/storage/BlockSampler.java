@@ -119,7 +119,7 @@ final class BlockSampler implements AutoCloseable {
     return (double) stream.addChunk(buffer.address(), probed) / probed;
   }
 
-  private boolean isStoredCompressed(int partition) {
+  boolean isStoredCompressed(int partition) {
     return index.storedBytes(partition) < index.rawBytes(partition);
   }
 

@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** All map output that this executor holds. Thread-safe. */
@@ -21,18 +20,21 @@ public final class BlockStore implements AutoCloseable {
   private final Map<Integer, StoredShuffle> shuffles = new ConcurrentHashMap<>();
   private volatile boolean closed;
 
-  /** The pools are in order of preference. The caller closes them, after the store. */
+  /**
+   * @param pools in order of preference. The caller closes them, after the store.
+   * @param maxRawBytes once a shuffle has written this much, the rest is compressed in memory too
+   */
   public BlockStore(
       FaroConf conf,
       List<Pool> pools,
       List<Path> localDirs,
       ShuffleFiles shuffleFiles,
       @Nullable Encryption encryption,
-      BooleanSupplier compressInMemory,
+      long maxRawBytes,
       LogOnce log) {
     TieredAllocator allocator =
         new TieredAllocator(pools, this::spillOne, localDirs, encryption, log);
-    storage = new StorageContext(conf, allocator, shuffleFiles, compressInMemory);
+    storage = new StorageContext(conf, allocator, shuffleFiles, maxRawBytes);
   }
 
   /** If the shuffle is removed meanwhile, what the writer publishes is freed at once. */

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +24,7 @@ final class FrameWriter implements AutoCloseable {
 
   private final Placement placement;
   private final Compressor compressor;
-  private final boolean compressInMemory;
+  private final BooleanSupplier compressInMemory;
   private final Scratch scratch = new Scratch(SCRATCH_BYTES);
   private final List<StoredBuffer> finished = new ArrayList<>();
   private long expectedBytes;
@@ -45,7 +46,7 @@ final class FrameWriter implements AutoCloseable {
   }
 
   /** Frames on disk are always compressed, if the compressor is on. */
-  FrameWriter(Placement placement, Compressor compressor, boolean compressInMemory) {
+  FrameWriter(Placement placement, Compressor compressor, BooleanSupplier compressInMemory) {
     this.placement = placement;
     this.compressor = compressor;
     this.compressInMemory = compressInMemory;
@@ -71,7 +72,8 @@ final class FrameWriter implements AutoCloseable {
       finishBuffer();
       current = placement.allocate(finishedBytes, bytes, expectedBytes + bytes);
       usedDisk |= current.extent() == null;
-      compresses = compressor.isOn() && (current.extent() == null || compressInMemory);
+      compresses =
+          compressor.isOn() && (current.extent() == null || compressInMemory.getAsBoolean());
     }
     if (current.hostAddress() != 0) {
       return current.hostAddress() + length;

@@ -76,16 +76,18 @@ final class MapOutput {
       return Cursor.MISSING;
     }
     return range instanceof FrameRange frames
-        ? leaseFrames(frames.cursor(), frames.endPartition(), wholeBlocks, into)
+        ? leaseFrames(frames, wholeBlocks, into)
         : leaseBytes((ByteRange) range, into);
   }
 
-  private long leaseFrames(long cursor, int endPartition, boolean wholeBlocks, ReadLease into) {
+  private long leaseFrames(FrameRange range, boolean wholeBlocks, ReadLease into) {
+    long cursor = range.cursor();
+    long end = range.maxSegments() > 0 ? cursor + range.maxSegments() : Long.MAX_VALUE;
     int[] next = new int[frameBuffers.length];
     for (int i = 0; i < next.length; i++) {
       next[i] = frameBuffers[i].segments().firstFrom(Cursor.partition(cursor));
     }
-    for (int partition; (partition = lowestPartition(next)) < endPartition; ) {
+    for (int partition; (partition = lowestPartition(next)) < range.endPartition(); ) {
       if (wholeBlocks && blockBytes(next, partition) > into.remainingBytes()) {
         return Cursor.of(partition, 0);
       }
@@ -95,7 +97,8 @@ final class MapOutput {
         SegmentIndex index = frameBuffers[i].segments();
         for (; index.partition(next[i]) == partition; next[i]++, segment++) {
           if (segment >= skipped
-              && !into.add(frameBuffers[i], index.offset(next[i]), index.length(next[i]))) {
+              && (Cursor.of(partition, segment) >= end
+                  || !into.add(frameBuffers[i], index.offset(next[i]), index.length(next[i])))) {
             return Cursor.of(partition, segment);
           }
         }

@@ -45,7 +45,7 @@ public final class MapOutputWriter implements AutoCloseable {
         new FrameWriter(
             (written, next, expected) -> storage.allocator().forFrames(shuffle.id, next, expected),
             compressor,
-            compressor.isOn() && storage.compressInMemory().getAsBoolean());
+            () -> shuffle.writtenBytes.get() >= storage.maxRawBytes());
     this.index = new FrameIndex(partitions);
   }
 
@@ -55,6 +55,7 @@ public final class MapOutputWriter implements AutoCloseable {
 
   /** Starts a pass that will append a total of {@code bytes} to {@code partitions} blocks. */
   public void startPass(long bytes, int partitions) throws IOException {
+    shuffle.writtenBytes.addAndGet(bytes);
     frames.startPass(bytes + (partitions + bytes / Frame.MAX_PAYLOAD_BYTES) * Frame.HEADER_BYTES);
   }
 

@@ -22,6 +22,10 @@ final class RatioSample {
     sumOfSquares += ratio * ratio;
   }
 
+  boolean isEmpty() {
+    return count == 0;
+  }
+
   double ratio() {
     return (double) compressedBytes / rawBytes;
   }

@@ -36,7 +36,7 @@ record ShuffleFileWriter(StorageContext storage, int shuffleId, long mapId, int 
                 (written, next, expected) ->
                     storage.allocator().inShuffleFile(file, written, cipher),
                 compressor,
-                false)) {
+                () -> false)) {
       frames.copy(output, joinSegments);
       addPages(output, frames);
       List<StoredBuffer> buffers = frames.finish();

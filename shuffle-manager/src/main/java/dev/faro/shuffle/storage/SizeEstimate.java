@@ -95,10 +95,17 @@ final class SizeEstimate {
 
   private void estimateGroup(int[] partitions) throws IOException {
     RatioSample sample = measureSample(partitions);
+    // Byte planes compress better than Spark does, so stored sizes compare only with each other.
+    RatioSample stored = new RatioSample();
+    for (int partition : partitions) {
+      if (sizes[partition] > 0 && sampler.isStoredCompressed(partition)) {
+        stored.add(index.rawBytes(partition), index.storedBytes(partition));
+      }
+    }
     for (int partition : partitions) {
       if (sizes[partition] == 0) {
         sizes[partition] =
-            isLikeSample(partition, sample)
+            isLikeSample(partition, sample, stored)
                 ? (long) Math.ceil(index.rawBytes(partition) * sample.ratio())
                 : sampler.measure(partition);
       }
@@ -119,14 +126,16 @@ final class SizeEstimate {
     return sample;
   }
 
-  private boolean isLikeSample(int partition, RatioSample sample) throws IOException {
+  private boolean isLikeSample(int partition, RatioSample sample, RatioSample stored)
+      throws IOException {
     if (!sample.isUniform()) {
       return false;
     }
     if (!sample.isHighlyCompressible() && !sampler.isCheapToProbe(partition)) {
       return true;
     }
-    double factor = sampler.probe(partition) / sample.ratio();
+    boolean byStoredSize = sampler.isStoredCompressed(partition) && !stored.isEmpty();
+    double factor = sampler.probe(partition) / (byStoredSize ? stored : sample).ratio();
     return factor >= MIN_PROBE_FACTOR && factor <= MAX_PROBE_FACTOR;
   }
 }

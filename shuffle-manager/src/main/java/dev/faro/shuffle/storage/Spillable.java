@@ -49,7 +49,9 @@ record Spillable(MapOutput output, long key, StoredBuffer buffer) {
     try (Compressor compressor = storage.newCompressor();
         FrameWriter copy =
             new FrameWriter(
-                (written, next, expected) -> storage.allocator().onDisk(), compressor, false)) {
+                (written, next, expected) -> storage.allocator().onDisk(),
+                compressor,
+                () -> false)) {
       copy.copy(buffer);
       // A file has room for any buffer of frames in memory.
       return Map.of(key, copy.finish().get(0));

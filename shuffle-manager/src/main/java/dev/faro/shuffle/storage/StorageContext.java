@@ -2,18 +2,14 @@ package dev.faro.shuffle.storage;
 
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.protocol.Compressor;
-import java.util.function.BooleanSupplier;
 
 /**
  * What all of an executor's map outputs share.
  *
- * @param compressInMemory whether a map that starts now should compress frames in memory too
+ * @param maxRawBytes how much of one shuffle stays uncompressed in memory
  */
 record StorageContext(
-    FaroConf conf,
-    TieredAllocator allocator,
-    ShuffleFiles shuffleFiles,
-    BooleanSupplier compressInMemory) {
+    FaroConf conf, TieredAllocator allocator, ShuffleFiles shuffleFiles, long maxRawBytes) {
   Compressor newCompressor() {
     return new Compressor(conf.diskCodec(), conf.zstdLevel());
   }

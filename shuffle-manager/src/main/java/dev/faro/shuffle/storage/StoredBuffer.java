@@ -23,7 +23,6 @@ import org.jspecify.annotations.Nullable;
  * may call. It starts with one reference, and is freed when the last is released.
  */
 public final class StoredBuffer {
-  
 
   private final @Nullable Extent extent;
   private final @Nullable DiskRegion file;

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +25,9 @@ public final class StoredShuffle {
 
   /** Whether one of its maps found no room in memory. */
   volatile boolean hasSpilled;
+
+  /** The uncompressed length of the frames that its maps have written here. */
+  final AtomicLong writtenBytes = new AtomicLong();
 
   private final Map<Long, PublishedMap> maps = new ConcurrentHashMap<>();
 

@@ -161,7 +161,7 @@ class ByteSchedulingTest {
   /** Device blocks of one map on one executor, and poisoned targets with a gap after each. */
   private static final class Batch implements AutoCloseable {
     final FetchScheduler scheduler;
-int awaits;
+    int awaits;
     private final byte[] expected;
     private final Scratch memory;
 

@@ -32,7 +32,7 @@ class FailoverTest {
   private final long otherMap = 1;
   private final IOException missing =
       new MissingBlockException(
-          new PendingRange.Frames(new FrameRange(map, 0, 1), 0, 1, -1, -1, 100));
+          new PendingRange.Frames(new FrameRange(map, 0, 1), 0, 1, -1, -1, 100, true));
 
   private final LogOnce log = new LogOnce();
   private final Set<String> dropped = new HashSet<>();
@@ -142,6 +142,7 @@ class FailoverTest {
             null,
             Map.of(),
             new UcxPeers(peer -> true, log, Duration.ofHours(1)),
+            new PeerLinks(FaroConf.of(conf), "here", false, log),
             new ExecutorLiveness(id -> !dropped.contains(id), () -> nanos[0] += 1_000_000_000),
             FetchClock.SYSTEM);
     return new Failover(

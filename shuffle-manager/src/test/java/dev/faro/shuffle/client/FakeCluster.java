@@ -9,6 +9,7 @@ import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.metrics.LogOnce;
 import dev.faro.shuffle.protocol.BlockRange;
 import dev.faro.shuffle.protocol.ByteRange;
+import dev.faro.shuffle.protocol.Codec;
 import dev.faro.shuffle.protocol.ExecutorAddress;
 import dev.faro.shuffle.protocol.FetchRequest;
 import dev.faro.shuffle.protocol.FetchResponse;
@@ -79,6 +80,7 @@ final class FakeCluster implements AutoCloseable {
             shuffle.receive,
             sources,
             new UcxPeers(peer -> true, new LogOnce(), Duration.ofHours(1)),
+            new PeerLinks(FaroConf.of(conf), "here", false, new LogOnce()),
             new ExecutorLiveness(id -> !lostExecutors.contains(id), clock::nanoTime),
             clock);
   }
@@ -117,7 +119,7 @@ final class FakeCluster implements AutoCloseable {
     }
 
     @Override
-    public boolean writesToGpu() {
+    public boolean writesToGpu(RemoteExecutor from) {
       return route == Route.UCX;
     }
 
@@ -170,7 +172,9 @@ final class FakeCluster implements AutoCloseable {
           ended.complete(new FetchResult(response, List.of(copy(lease, into.get(0)))));
         }
       } else {
-        FetchResult result = into.size() == 1 && attempt.route() != Route.NETTY ? intoOneTarget() : intoOwnTargets();
+        FetchResult result =
+            into.size() == 1 && attempt.route() != Route.NETTY ? intoOneTarget() : intoOwnTargets();
+        attempt.link().recordArrival(clock.nanoTime());
         ended.complete(fault == Fault.CORRUPTS ? corrupt(result) : result);
       }
     }
@@ -187,7 +191,8 @@ final class FakeCluster implements AutoCloseable {
       List<FetchResult.Chunk> chunks = new ArrayList<>();
       for (int i = 0; i < into.size(); i++) {
         BlockRange range = request.ranges().get(i);
-        boolean wholeBlocks = new NettyRequest(0, range, (int) into.get(i).length()).wholeBlocks();
+        boolean wholeBlocks =
+            new NettyRequest(0, range, (int) into.get(i).length(), Codec.RAW).wholeBlocks();
         try (ReadLease lease = new ReadLease(into.get(i).length())) {
           response.cursors()[i] = shuffle.store.read(0).lease(range, wholeBlocks, lease);
           response.lengths()[i] = (int) lease.bytes();

@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 /** The reader has asked shuffle 1 for map 7's two blocks in partitions 2 to 4. */
 class FetchVerifierTest {
   private static final PendingRange ASKED =
-      new PendingRange.Frames(new FrameRange(7, Cursor.of(2, 0), 5), 0, 2, 1, -1, 1000);
+      new PendingRange.Frames(new FrameRange(7, Cursor.of(2, 0), 5), 0, 2, 1, -1, 1000, true);
 
   private final long buffer = RawMemory.allocate(4096);
   private int length;

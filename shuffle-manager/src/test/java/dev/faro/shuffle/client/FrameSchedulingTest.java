@@ -93,22 +93,76 @@ class FrameSchedulingTest {
   }
 
   @Test
+  void keepsSeveralPartsOfALargeBlockInFlight() throws IOException {
+    try (FakeCluster cluster = new FakeCluster(16 * MIB, false)) {
+      write(cluster, 42 * MIB);
+      cluster.delays = () -> Duration.ofSeconds(1);
+
+      assertThat(readAll(cluster).values())
+          .singleElement()
+          .returns(42 * MIB, ByteBuffer::remaining);
+
+      // Each of the 24 fetches that hold data takes a second.
+      assertThat(Duration.ofNanos(cluster.clock.nanoTime())).isLessThan(Duration.ofSeconds(11));
+      assertThat(cluster.started).hasSizeLessThan(24 + 4);
+    }
+  }
+
+  @Test
+  void learnsToFillItsRequestsWithBlocksThatDoNotCompress() throws IOException {
+    try (FakeCluster cluster = new FakeCluster(16 * MIB, false)) {
+      for (int map = 0; map < 300; map++) {
+        write(cluster, 64 << 10);
+      }
+
+      assertThat(readAll(cluster)).hasSize(300);
+
+      assertThat(cluster.started.get(0).request.ranges()).hasSize(11);
+      assertThat(cluster.started.get(6).request.ranges()).hasSizeBetween(28, 31);
+    }
+  }
+
+  @Test
+  void waitsForAsLongAsThePeerMakesProgress() throws IOException {
+    try (FakeCluster cluster = new FakeCluster(16 * MIB, false)) {
+      for (int map = 0; map < 8; map++) {
+        write(cluster, MIB);
+      }
+      // Spark's transport delivers one fetch a minute, so the fourth waits for four.
+      long[] freeAtNanos = {0};
+      cluster.faults = fetch -> fetch.attempt.route() == Route.UCX ? Fault.FAILS : Fault.NONE;
+      cluster.delays =
+          () -> {
+            if (cluster.routes().get(cluster.started.size() - 1) == Route.UCX) {
+              return Duration.ZERO;
+            }
+            long now = cluster.clock.nanoTime();
+            freeAtNanos[0] = Math.max(now, freeAtNanos[0]) + Duration.ofMinutes(1).toNanos();
+            return Duration.ofNanos(freeAtNanos[0] - now);
+          };
+
+      assertThat(readAll(cluster)).hasSize(8);
+    }
+  }
+
+  @Test
   void retriesFromWithinABlockOnTheNextRoute() throws IOException {
     try (FakeCluster cluster = new FakeCluster(16 * MIB, true)) {
       write(cluster, 7 * MIB);
       cluster.faults =
           fetch ->
-              cluster.started.size() % 2 == 0 && fetch.attempt.route() != Route.FILES
-                  ? Fault.FAILS
-                  : Fault.NONE;
+              switch (fetch.attempt.route()) {
+                case UCX -> segmentOf(fetch) > 0 ? Fault.FAILS : Fault.NONE;
+                case NETTY -> segmentOf(fetch) > 7 ? Fault.FAILS : Fault.NONE;
+                default -> Fault.NONE;
+              };
 
       assertThat(readAll(cluster).values()).singleElement().returns(7 * MIB, ByteBuffer::remaining);
 
-      assertThat(cluster.routes())
-          .startsWith(Route.UCX, Route.UCX, Route.NETTY, Route.NETTY, Route.FILES);
-      FrameRange failed = (FrameRange) cluster.started.get(1).request.ranges().get(0);
-      assertThat(Cursor.segment(failed.cursor())).isPositive();
-      assertThat(cluster.started.get(2).request.ranges()).containsExactly(failed);
+      Map<Route, Integer> firstSegments = new HashMap<>();
+      cluster.started.forEach(
+          fetch -> firstSegments.putIfAbsent(fetch.attempt.route(), segmentOf(fetch)));
+      assertThat(firstSegments).isEqualTo(Map.of(Route.UCX, 0, Route.NETTY, 7, Route.FILES, 14));
     }
   }
 
@@ -157,6 +211,10 @@ class FrameSchedulingTest {
       assertThat(Duration.ofNanos(cluster.clock.nanoTime())).isLessThan(Duration.ofSeconds(2));
       assertThat(cluster.shuffle.receive.usedBytes()).isEqualTo(ClientContext.MIN_FETCH_BYTES);
     }
+  }
+
+  private static int segmentOf(FakeCluster.FakeFetch fetch) {
+    return Cursor.segment(((FrameRange) fetch.request.ranges().get(0)).cursor());
   }
 
   /** Shuffle files, the last route, always work. */

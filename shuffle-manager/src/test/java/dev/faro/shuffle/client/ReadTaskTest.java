@@ -19,22 +19,28 @@ class ReadTaskTest {
       cluster.shuffle.write(List.of(new byte[1]), 1);
       RangeQueue queue = cluster.shuffle.queue(FakeCluster.location(1), map -> true, 0, 1);
       ReadTask task = cluster.task();
-      Attempt first = task.failover.next(queue.executor, 0);
+      cluster.faults = fetch -> FakeCluster.Fault.STALLS;
+      PendingRange range = queue.ranges.element();
+      ActiveFetch get =
+          new FetchPlanner(task)
+              .start(queue, FetchPlanner.Need.NOW, new FetchPlanner.Limits(1 << 20, 1));
 
-      waitInSilence(cluster, task);
-      task.recover(first, queue.ranges.element(), new IOException("no answer"));
+      waitInSilence(cluster, task, get);
+      task.recover(get.attempt, range, new IOException("no answer"));
 
-      assertThatCode(() -> waitInSilence(cluster, task)).doesNotThrowAnyException();
+      assertThatCode(() -> waitInSilence(cluster, task, get)).doesNotThrowAnyException();
       assertThatIllegalStateException()
-          .isThrownBy(() -> waitInSilence(cluster, task))
+          .isThrownBy(() -> waitInSilence(cluster, task, get))
           .withMessageContaining("a get that UCX does not end");
+      var unused = get.close();
     }
   }
 
-  private static void waitInSilence(FakeCluster cluster, ReadTask task) {
+  private static void waitInSilence(FakeCluster cluster, ReadTask task, ActiveFetch get) {
     long end = cluster.clock.nanoTime() + MOST_OF_THE_LIMIT.toNanos();
     while (cluster.clock.nanoTime() < end) {
       task.awaitBriefly(new Semaphore(0));
+      task.failIfOverdueOrLost(get);
     }
   }
 }

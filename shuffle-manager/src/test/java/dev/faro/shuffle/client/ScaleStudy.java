@@ -70,6 +70,7 @@ public final class ScaleStudy {
         receive,
         Map.of(Route.UCX, new UcxSource(self.ucx, null, new LogOnce())),
         seen,
+        new PeerLinks(CONF, "host", true, new LogOnce()),
         null,
         FetchClock.SYSTEM);
   }
@@ -87,7 +88,13 @@ public final class ScaleStudy {
             new Options("study", loopback, null, null, false, 0, Duration.ofMinutes(1)));
     BlockStore store =
         new BlockStore(
-            CONF, List.of(pool(ucx, 1L << 40)), List.of(), null, null, () -> false, new LogOnce());
+            CONF,
+            List.of(pool(ucx, 1L << 40)),
+            List.of(),
+            null,
+            null,
+            Long.MAX_VALUE,
+            new LogOnce());
     ucx.serve(new UcxServer(store, pool(ucx, CONF.memory().stagingBytes()), Runnable::run));
     BlockManagerId plain = BlockManagerId.apply(id, "host-" + id, 7337, Option.empty());
     return new Executor(ExecutorAddress.addTo(plain, 7337, ucx.address()), ucx, store);

@@ -63,11 +63,12 @@ public final class TestShuffle implements AutoCloseable {
 
   /** The task reads its own executor's output. What exceeds {@code hostBytes} goes to disk. */
   public TestShuffle(long hostBytes, long receiveBytes) throws IOException {
-    this(hostBytes, receiveBytes, null, null);
+    this(hostBytes, receiveBytes, null, null, "host");
   }
 
-  /** Takes over two transports, by which the task reads the output as a peer's. */
-  TestShuffle(long hostBytes, long receiveBytes, Transport server, Transport reader)
+  /** Takes over two transports, by which the task reads the output as a peer's on "host". */
+  TestShuffle(
+      long hostBytes, long receiveBytes, Transport server, Transport reader, String readerHost)
       throws IOException {
     FaroConf conf = FaroConf.of(new SparkConf(false).setMaster("local[1]"));
     transports = server == null ? List.of() : List.of(reader, server);
@@ -76,19 +77,23 @@ public final class TestShuffle implements AutoCloseable {
     receive = pool(new Refusing(), receiveBytes, reader);
     store =
         new BlockStore(
-            conf, List.of(host), List.of(folder), null, null, () -> false, new LogOnce());
+            conf, List.of(host), List.of(folder), null, null, Long.MAX_VALUE, new LogOnce());
     BlockManagerId plain = BlockManagerId.apply("writer", "host", 1, Option.empty());
+    PeerLinks links = new PeerLinks(conf, readerHost, false, new LogOnce());
     if (server == null) {
       location = ExecutorAddress.addTo(plain, 1, null);
       var sources = Map.<Route, BlockSource>of(Route.LOCAL, new LocalSource(store, receive));
-      client = new ClientContext(conf, "writer", receive, sources, null, null, FetchClock.SYSTEM);
+      client =
+          new ClientContext(conf, "writer", receive, sources, null, links, null, FetchClock.SYSTEM);
     } else {
       server.serve(new UcxServer(store, staging, Runnable::run));
       location = ExecutorAddress.addTo(plain, 1, server.address());
       UcxPeers peers = new UcxPeers(reader::reaches, new LogOnce(), Duration.ofMinutes(1));
       var sources =
           Map.<Route, BlockSource>of(Route.UCX, new UcxSource(reader, null, new LogOnce()));
-      client = new ClientContext(conf, "reader", receive, sources, peers, null, FetchClock.SYSTEM);
+      client =
+          new ClientContext(
+              conf, "reader", receive, sources, peers, links, null, FetchClock.SYSTEM);
     }
   }
 

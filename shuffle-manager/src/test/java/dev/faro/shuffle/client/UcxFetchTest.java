@@ -39,7 +39,11 @@ class UcxFetchTest {
   }
 
   private static TestShuffle remote(long receiveBytes) throws IOException {
-    return new TestShuffle(24 * MIB, receiveBytes, startUcx(), startUcx());
+    return remote(receiveBytes, "host");
+  }
+
+  private static TestShuffle remote(long receiveBytes, String readerHost) throws IOException {
+    return new TestShuffle(24 * MIB, receiveBytes, startUcx(), startUcx(), readerHost);
   }
 
   @Property(seed = "16", tries = 20, shrinking = ShrinkingMode.OFF)
@@ -47,7 +51,7 @@ class UcxFetchTest {
     SplittableRandom random = new SplittableRandom(seed);
     long receiveBytes = random.nextInt(4) * 5L * MIB;
     long fromPeer = Counter.READ_UCX.value();
-    try (TestShuffle shuffle = remote(receiveBytes)) {
+    try (TestShuffle shuffle = remote(receiveBytes, random.nextBoolean() ? "host" : "other")) {
       List<String> written = new ArrayList<>();
       long bytes = 0;
       for (int map = 0; map < 5; map++) {

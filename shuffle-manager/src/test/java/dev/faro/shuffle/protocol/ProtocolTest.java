@@ -24,19 +24,20 @@ class ProtocolTest {
   @Provide
   Arbitrary<FrameRange> frameRanges() {
     return Combinators.combine(
-            Arbitraries.longs().between(0, (1L << 40) - 1),
+            Arbitraries.longs().between(0, (1L << 37) - 1),
             Arbitraries.integers().between(0, 1 << 24),
             Arbitraries.integers().between(0, (1 << 21) - 1),
-            Arbitraries.integers().between(1, 1000))
+            Arbitraries.integers().between(1, 1000),
+            Arbitraries.of(0, NettyRequest.MAX_SEGMENTS))
         .as(
-            (map, first, segment, count) ->
-                new FrameRange(map, Cursor.of(first, segment), first + count));
+            (map, first, segment, count, maxSegments) ->
+                new FrameRange(map, Cursor.of(first, segment), first + count, maxSegments));
   }
 
   @Provide
   Arbitrary<ByteRange> byteRanges() {
     return Combinators.combine(
-            Arbitraries.longs().between(0, (1L << 40) - 1),
+            Arbitraries.longs().between(0, (1L << 37) - 1),
             Arbitraries.longs().between(0, 1L << 60),
             Arbitraries.longs().between(1, NettyRequest.MAX_BYTE_RANGE_BYTES))
         .as(ByteRange::new);
@@ -51,8 +52,11 @@ class ProtocolTest {
                 .list()
                 .ofMinSize(1)
                 .ofMaxSize(5),
-            Arbitraries.of(false, true))
-        .as(FetchRequest::new);
+            Arbitraries.of(false, true),
+            Arbitraries.of(Codec.ofLinks()))
+        .as(
+            (id, limit, ranges, direct, codec) ->
+                new FetchRequest(id, limit, ranges, direct, direct ? Codec.RAW : codec));
   }
 
   @Property(seed = "5", tries = 200)
@@ -109,27 +113,31 @@ class ProtocolTest {
         new FetchRequest(
             7, 1 << 21, List.of(new FrameRange(9, Cursor.of(2, 1), 5), new ByteRange(9, 64, 3)));
     assertThat(request.encode())
-        .containsExactly(0, 7, -128, -128, -128, 1, 2, 0, 9, 2, 1, 5, 1, 9, 64, 3);
+        .containsExactly(0, 0, 7, -128, -128, -128, 1, 2, 0, 9, 2, 1, 5, 0, 1, 9, 64, 3);
 
-    FetchResponse response = FetchResponse.decode(new byte[] {2, 1, 40, 3, 0});
+    FetchResponse response = FetchResponse.decode(new byte[] {2, 1, 40, 3, 0, 1, 40, 20, 1, 99});
     assertThat(response.cursors()).containsExactly(Cursor.END, Cursor.MISSING);
     assertThat(response.lengths()).containsExactly(40, 0);
-    assertThat(response.encode()).containsExactly(2, 1, 40, 3, 0);
+    assertThat(response.encode()).containsExactly(2, 1, 40, 3, 0, 1, 40, 20, 1, 99);
+    assertThat(response.chunks())
+        .isEqualTo(new ChunkTable(List.of(new ChunkTable.Chunk(40, 20, 1)), 99));
   }
 
   @Property(seed = "8", tries = 300)
   void aRequestSurvivesAsTheNameOfABlock(
       @ForAll("frameRanges") FrameRange frames,
       @ForAll("byteRanges") ByteRange bytes,
-      @ForAll @IntRange(min = 1, max = 32767) int units) {
+      @ForAll @IntRange(min = 1, max = 32767) int units,
+      @ForAll @IntRange(max = 2) int code) {
+    Codec codec = Codec.ofLinks().get(code);
     long start = Cursor.of(Cursor.partition(frames.cursor()), 0);
     var whole = new FrameRange(frames.mapId(), start, frames.endPartition());
 
     for (NettyRequest request :
         List.of(
-            new NettyRequest(3, frames, NettyRequest.PARTIAL_BLOCK_BYTES),
-            new NettyRequest(3, whole, units * NettyRequest.LIMIT_UNIT_BYTES),
-            new NettyRequest(3, bytes, (int) bytes.length()))) {
+            new NettyRequest(3, frames, NettyRequest.PARTIAL_BLOCK_BYTES, codec),
+            new NettyRequest(3, whole, units * NettyRequest.LIMIT_UNIT_BYTES, codec),
+            new NettyRequest(3, bytes, (int) bytes.length(), codec))) {
       assertThat(NettyRequest.from(BlockId.apply(request.toBlockId(true).name())))
           .isEqualTo(request);
     }

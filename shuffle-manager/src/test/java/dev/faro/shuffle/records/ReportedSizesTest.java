@@ -273,7 +273,7 @@ class ReportedSizesTest {
   private static Sizes write(
       List<byte[]> blocks, SparkConf conf, Storage storage, SplittableRandom random)
       throws IOException {
-    conf.set(TestStore.SLOW_NETWORK, String.valueOf(storage == Storage.COMPRESSED_MEMORY));
+    conf.set(TestStore.COMPRESS_IN_MEMORY, String.valueOf(storage == Storage.COMPRESSED_MEMORY));
     boolean onDisk = storage == Storage.ENCRYPTED_DISK;
     Encryption encryption = onDisk ? new Encryption(new byte[16]) : null;
     List<Long> stock = new ArrayList<>();

@@ -30,7 +30,7 @@ import org.apache.spark.unsafe.Platform;
 
 /** A store with one host pool and a folder. Closing fails unless everything came back. */
 public final class TestStore implements AutoCloseable {
-  static final String SLOW_NETWORK = "test.slowNetwork";
+  static final String COMPRESS_IN_MEMORY = "test.compressInMemory";
 
   final Path folder = Files.createTempDirectory("faro-test-");
   final LogOnce log = new LogOnce();
@@ -54,7 +54,7 @@ public final class TestStore implements AutoCloseable {
             List.of(folder),
             new FolderShuffleFiles(folder),
             encryption,
-            () -> conf.getBoolean(SLOW_NETWORK, false),
+            conf.getBoolean(COMPRESS_IN_MEMORY, false) ? 0 : Long.MAX_VALUE,
             log);
   }
 

@@ -32,13 +32,13 @@ class WriteAndStoreTest {
       @ForAll @IntRange(max = 3000) int outputKib,
       @ForAll @IntRange(min = 4, max = 20) int recordBits,
       @ForAll @IntRange(max = 2) int codec,
-      @ForAll boolean slowNetwork,
+      @ForAll boolean compressInMemory,
       @ForAll boolean service,
       @ForAll boolean encrypted)
       throws IOException {
     SparkConf conf =
         new SparkConf(false)
-            .set(TestStore.SLOW_NETWORK, String.valueOf(slowNetwork))
+            .set(TestStore.COMPRESS_IN_MEMORY, String.valueOf(compressInMemory))
             .set("spark.shuffle.service.enabled", String.valueOf(service))
             .set("spark.io.compression.codec", List.of("lz4", "zstd", "snappy").get(codec));
     try (TestStore test =

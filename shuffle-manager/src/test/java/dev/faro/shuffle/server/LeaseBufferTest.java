@@ -13,6 +13,7 @@ import dev.faro.memory.SlabRegistrar;
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.metrics.LogOnce;
 import dev.faro.shuffle.protocol.ByteRange;
+import dev.faro.shuffle.protocol.Codec;
 import dev.faro.shuffle.protocol.Cursor;
 import dev.faro.shuffle.protocol.NettyRequest;
 import dev.faro.shuffle.storage.BlockStore;
@@ -45,8 +46,8 @@ class LeaseBufferTest {
     try (Pool pool = new Pool(gpu, 4 * BYTES, 4 * BYTES, SlabRegistrar.NONE, refusal -> {});
         BlockStore store =
             new BlockStore(
-                conf, List.of(pool), List.of(folder), null, null, () -> false, new LogOnce())) {
-      NettyRequest request = new NettyRequest(0, store(store, block), BYTES);
+                conf, List.of(pool), List.of(folder), null, null, Long.MAX_VALUE, new LogOnce())) {
+      NettyRequest request = new NettyRequest(0, store(store, block), BYTES, Codec.RAW);
       LeaseBuffer response = new LeaseBuffer(store.read(0), request);
 
       InputStream stream = response.createInputStream();

@@ -32,7 +32,7 @@ public final class DeferredGpu {
             case "awaitCopies" -> {
               queued.forEach(Runnable::run);
               queued.clear();
-onAwait.run();
+              onAwait.run();
             }
             default -> throw new UnsupportedOperationException(method.getName());
           }

@@ -96,6 +96,7 @@ public record FileSource(NettyClient netty, LogOnce log) implements BlockSource 
               .whenComplete(
                   (fetched, error) -> {
                     if (error == null) {
+                      attempt.link().recordArrival(System.nanoTime());
                       segments.complete(fetched);
                     } else {
                       segments.completeExceptionally(error);

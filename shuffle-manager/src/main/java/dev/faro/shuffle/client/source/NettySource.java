@@ -1,6 +1,7 @@
 package dev.faro.shuffle.client.source;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import dev.faro.memory.RawMemory;
 import dev.faro.memory.Target;
@@ -8,6 +9,7 @@ import dev.faro.shuffle.client.Attempt;
 import dev.faro.shuffle.client.BlockSource;
 import dev.faro.shuffle.client.Fetch;
 import dev.faro.shuffle.client.FetchResult;
+import dev.faro.shuffle.client.PeerLink;
 import dev.faro.shuffle.client.RemoteExecutor;
 import dev.faro.shuffle.metrics.Counter;
 import dev.faro.shuffle.metrics.LogOnce;
@@ -40,7 +42,7 @@ public record NettySource(NettyClient netty, boolean batchIds, LogOnce log) impl
   public Fetch start(Attempt attempt, FetchRequest request, List<Target> into) {
     RemoteExecutor executor = attempt.executor();
     logFirstUse(executor);
-    Responses responses = new Responses(into);
+    Responses responses = new Responses(attempt.link(), request, into);
     List<Map<String, Integer>> calls = new ArrayList<>();
     for (int i = 0; i < into.size(); i++) {
       BlockRange range = request.ranges().get(i);
@@ -48,7 +50,8 @@ public record NettySource(NettyClient netty, boolean batchIds, LogOnce log) impl
       if (i == 0 || range instanceof ByteRange) {
         calls.add(new LinkedHashMap<>());
       }
-      NettyRequest one = new NettyRequest(request.shuffleId(), range, (int) into.get(i).length());
+      NettyRequest one =
+          new NettyRequest(request.shuffleId(), range, (int) into.get(i).length(), request.codec());
       calls.get(calls.size() - 1).put(one.toBlockId(batchIds).name(), i);
     }
     for (Map<String, Integer> indexById : calls) {
@@ -75,13 +78,20 @@ public record NettySource(NettyClient netty, boolean batchIds, LogOnce log) impl
   /** Netty's threads write to the targets under this object's lock, and not after it is closed. */
   private final class Responses implements Fetch {
     private final CompletableFuture<@Nullable Void> arrival = new CompletableFuture<>();
+    private final long startNanos = System.nanoTime();
+    private final PeerLink link;
+    private final FetchRequest request;
     private final List<Target> into;
-    private final FetchResponse response;
+    private final FetchResponse[] headers;
+    private final int[] receivedBytes;
     private final BitSet received = new BitSet();
 
-    Responses(List<Target> into) {
+    Responses(PeerLink link, FetchRequest request, List<Target> into) {
+      this.link = link;
+      this.request = request;
       this.into = into;
-      this.response = new FetchResponse(new long[into.size()], new int[into.size()]);
+      this.headers = new FetchResponse[into.size()];
+      this.receivedBytes = new int[into.size()];
     }
 
     BlockFetchingListener listener(Map<String, Integer> indexById) {
@@ -104,14 +114,16 @@ public record NettySource(NettyClient netty, boolean batchIds, LogOnce log) impl
       }
       try {
         ByteBuffer bytes = netty.decrypt(data.nioByteBuffer());
-        int length = bytes.remaining() - NettyRequest.HEADER_BYTES;
+        headers[index] = readHeader(bytes);
+        int length = bytes.remaining();
         Target target = into.get(index);
-        if (length < 0 || length > target.length()) {
+        if (length > target.length()) {
           throw new ProtocolException(
               "it sent %d bytes for a limit of %d".formatted(length, target.length()));
         }
-        response.cursors()[index] = bytes.getLong();
-        response.lengths()[index] = length;
+        receivedBytes[index] = length;
+        long serverNanos = MICROSECONDS.toNanos(headers[index].chunks().micros());
+        link.recordTcp(length, startNanos, System.nanoTime(), serverNanos);
         RawMemory.view(target.address(), length).put(bytes);
         received.set(index);
         if (received.nextClearBit(0) == into.size()) {
@@ -122,17 +134,35 @@ public record NettySource(NettyClient netty, boolean batchIds, LogOnce log) impl
       }
     }
 
+    /** See {@link NettyRequest} for the two layouts. */
+    private FetchResponse readHeader(ByteBuffer bytes) throws ProtocolException {
+      if (!request.codec().isCompressed()) {
+        return FetchResponse.of(bytes.getLong(), bytes.remaining());
+      }
+      int length = bytes.getInt();
+      if (length < 0 || length > bytes.remaining()) {
+        throw new ProtocolException("the response is cut short");
+      }
+      byte[] header = new byte[length];
+      bytes.get(header);
+      return FetchResponse.decode(header);
+    }
+
     @Override
     public CompletableFuture<?> arrival() {
       return arrival;
     }
 
     @Override
-    public FetchResult result() {
+    public FetchResult result() throws IOException {
+      FetchResponse response = new FetchResponse(new long[into.size()], new int[into.size()]);
       List<FetchResult.Chunk> chunks = new ArrayList<>();
       for (int i = 0; i < into.size(); i++) {
-        chunks.add(new FetchResult.Chunk(into.get(i).address(), response.lengths()[i]));
-        Counter.READ_SPARK.add(response.lengths()[i]);
+        Counter.READ_SPARK.add(receivedBytes[i]);
+        int length = Decompression.inPlace(request, headers[i], into.get(i), receivedBytes[i]);
+        response.cursors()[i] = headers[i].cursors()[0];
+        response.lengths()[i] = length;
+        chunks.add(new FetchResult.Chunk(into.get(i).address(), length));
       }
       return new FetchResult(response, chunks);
     }

@@ -10,6 +10,7 @@ import dev.faro.shuffle.client.Attempt;
 import dev.faro.shuffle.client.BlockSource;
 import dev.faro.shuffle.client.Fetch;
 import dev.faro.shuffle.client.FetchResult;
+import dev.faro.shuffle.client.PeerLink;
 import dev.faro.shuffle.client.RemoteExecutor;
 import dev.faro.shuffle.metrics.Counter;
 import dev.faro.shuffle.metrics.LogOnce;
@@ -18,6 +19,7 @@ import dev.faro.shuffle.protocol.FetchResponse;
 import dev.faro.transport.TransferRequest;
 import dev.faro.transport.TransferResult;
 import dev.faro.transport.Transport;
+import dev.faro.transport.ucx.Link;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,15 +35,17 @@ import org.jspecify.annotations.Nullable;
 public record UcxSource(Transport ucx, @Nullable Pool landingPool, LogOnce log)
     implements BlockSource {
   @Override
-  public boolean writesToGpu() {
-    return ucx.supportsGpu();
+  public boolean writesToGpu(RemoteExecutor from) {
+    return ucx.writesToGpu(requireNonNull(from.ucxAddress()));
   }
 
   @Override
   public Fetch start(Attempt attempt, FetchRequest request, List<Target> into) {
     boolean framed = request.isFramed();
     Extent landing =
-        framed && landingPool != null ? landingPool.tryAllocate(request.maxBytes()) : null;
+        framed && landingPool != null && !request.codec().isCompressed()
+            ? landingPool.tryAllocate(request.maxBytes())
+            : null;
     List<Target> host = request.direct() ? List.of() : into;
     List<Target> device =
         request.direct() ? into : landing == null ? List.of() : List.of(Target.of(landing));
@@ -50,7 +54,20 @@ public record UcxSource(Transport ucx, @Nullable Pool landingPool, LogOnce log)
         ucx.transfer(
             requireNonNull(attempt.executor().ucxAddress()),
             new TransferRequest(request.encode(), host, device, !framed, attempt.timeout()));
-    return new Gets(attempt.executor(), into, landing, transfer, transfer.copy(), log);
+    CompletableFuture<TransferResult> arrival =
+        transfer.whenComplete((result, error) -> recordArrival(attempt.link(), result));
+    return new Gets(attempt.executor(), request, into, landing, transfer, arrival.copy(), log);
+  }
+
+  private static void recordArrival(PeerLink link, @Nullable TransferResult result) {
+    if (result == null || result.gets().isEmpty()) {
+      return;
+    }
+    if (result.gets().get(0).link() == Link.TCP) {
+      link.recordTcp(result.bytes(), result.startNanos(), result.endNanos(), 0);
+    } else {
+      link.recordFastArrival(result.endNanos());
+    }
   }
 
   /**
@@ -59,6 +76,7 @@ public record UcxSource(Transport ucx, @Nullable Pool landingPool, LogOnce log)
    */
   private record Gets(
       RemoteExecutor executor,
+      FetchRequest request,
       List<Target> into,
       @Nullable Extent landing,
       CompletableFuture<TransferResult> transfer,
@@ -72,18 +90,19 @@ public record UcxSource(Transport ucx, @Nullable Pool landingPool, LogOnce log)
         copyToHost(landing, result.gets());
         landing.close();
       }
-      long bytes = 0;
-      for (TransferResult.Get get : result.gets()) {
-        bytes += get.length();
-        count(get);
-      }
+      result.gets().forEach(this::count);
+      FetchResponse response = FetchResponse.decode(result.reply());
+      long bytes =
+          request.direct()
+              ? result.bytes()
+              : Decompression.inPlace(request, response, into.get(0), (int) result.bytes());
       List<FetchResult.Chunk> chunks = new ArrayList<>();
       for (int i = 0; bytes > 0; i++) {
         int length = (int) Math.min(bytes, into.get(i).length());
         chunks.add(new FetchResult.Chunk(into.get(i).address(), length));
         bytes -= length;
       }
-      return new FetchResult(FetchResponse.decode(result.reply()), chunks);
+      return new FetchResult(response, chunks);
     }
 
     /** Copies what landed in GPU memory to the host, with one copy for adjacent gets. */
