@@ -132,8 +132,8 @@ final class BytePlanes {
   }
 
   /** Undoes {@link #encode}. {@code length} is that of the output. */
-  void decode(byte[] input, int length, byte[] output) throws ProtocolException {
-    ByteBuffer in = littleEndian(input, length + HEADER_BYTES);
+  void decode(byte[] encoded, int length, byte[] decoded) throws ProtocolException {
+    ByteBuffer in = littleEndian(encoded, length + HEADER_BYTES);
     int leading = in.getChar();
     int rows = in.getChar() * GROUP_ROWS;
     int fixed = in.getChar() * WORD;
@@ -141,23 +141,23 @@ final class BytePlanes {
     if (starts.length <= rows) {
       starts = new int[rows + 1];
     }
-    in.get(output, 0, leading);
+    in.get(decoded, 0, leading);
     int planes = in.position();
     int next = planes + (LENGTH + fixed) * rows;
-    ByteBuffer out = littleEndian(output, length);
+    ByteBuffer out = littleEndian(decoded, length);
     starts[0] = leading;
     for (int row = 0; row < rows; row++) {
       int rowBytes = 0;
       for (int plane = 0; plane < LENGTH; plane++) {
-        rowBytes |= (input[planes + plane * rows + row] & 0xff) << (Byte.SIZE * plane);
+        rowBytes |= (encoded[planes + plane * rows + row] & 0xff) << (Byte.SIZE * plane);
       }
       require(rowBytes >= fixed && rowBytes - fixed <= in.limit() - next);
       out.putInt(starts[row], rowBytes);
-      System.arraycopy(input, next, output, starts[row] + LENGTH + fixed, rowBytes - fixed);
+      System.arraycopy(encoded, next, decoded, starts[row] + LENGTH + fixed, rowBytes - fixed);
       next += rowBytes - fixed;
       starts[row + 1] = starts[row] + LENGTH + rowBytes;
     }
-    System.arraycopy(input, next, output, starts[rows], length - starts[rows]);
+    System.arraycopy(encoded, next, decoded, starts[rows], length - starts[rows]);
     for (int first = 0; first < rows; first += GROUP_ROWS) {
       for (int offset = LENGTH; offset < LENGTH + fixed; offset += WORD) {
         for (int i = 0; i < WORD; i++) {

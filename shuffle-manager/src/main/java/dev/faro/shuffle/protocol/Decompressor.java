@@ -39,8 +39,10 @@ public final class Decompressor implements AutoCloseable {
       throw new IOException("A block does not decompress: " + e.getMessage(), e);
     }
     if (length == withPlanes) {
-      layout.decode(output, raw, input);
-      return input;
+      // The compressed bytes are no longer needed, so their array takes the rows.
+      byte[] rows = input;
+      layout.decode(output, raw, rows);
+      return rows;
     }
     if (length != raw) {
       throw new IOException(
