@@ -32,8 +32,7 @@ final class CompressedResponse {
             LinkCompression.compress(copy.address(), length, framed, request.codec());
         ByteBuffer bytes = withHeader(response.with(table));
         int start = bytes.limit() - table.sentBytes();
-        RawMemory.copy(copy.address(), bytes.array(), start, table.sentBytes());
-        return bytes;
+        return bytes.put(start, RawMemory.view(copy.address(), length), 0, table.sentBytes());
       }
     } catch (IOException e) {
       // The store has logged why it cannot read the bytes.
