@@ -3,14 +3,14 @@ package dev.faro.it.harness;
 import static java.util.stream.Collectors.joining;
 
 import dev.faro.tools.launcher.DriverMain;
+import dev.faro.tools.launcher.Link;
 import dev.faro.tools.launcher.SubmitCommand;
+import dev.faro.tools.launcher.TestHosts;
 import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -88,12 +88,10 @@ final class SparkHome {
     environment.keySet().removeIf(name -> name.startsWith("UCX_") || name.startsWith("SPARK_"));
     environment.put("SPARK_LOCAL_IP", "127.0.0.1");
     if (role.equals(Spark.HUB)) {
-      install("host.sh", Files.createDirectories(root.resolve("host/bin")).resolve("java"));
-      command.setWrapper(
-          List.of("unshare", "--net", "--mount", install("hub.sh", root.resolve("hub.sh"))));
-      environment.put("SPARK_LOCAL_IP", Hosts.HUB_ADDRESS);
-      environment.put("SPARK_LOCAL_HOSTNAME", Hosts.HUB_ADDRESS);
-      environment.put("FARO_TEST_JAVA", jdk.tool("java"));
+      TestHosts.putOnHub(command, Link.UNSHAPED);
+      Path smallDisks = root.resolve("small-disks.sh");
+      FileUtils.copyURLToFile(SparkHome.class.getResource("small-disks.sh"), smallDisks.toFile());
+      command.addWrapper(List.of("bash", smallDisks.toString()));
     }
     return command;
   }
@@ -101,14 +99,6 @@ final class SparkHome {
   /** Joins JVM options for a Spark setting, in quotes because a path may hold spaces. */
   private static String quoted(List<String> options) {
     return options.stream().map(option -> '"' + option + '"').collect(joining(" "));
-  }
-
-  private static String install(String script, Path place) throws IOException {
-    try (InputStream text = SparkHome.class.getResourceAsStream(script)) {
-      Files.copy(text, place);
-    }
-    return Files.setPosixFilePermissions(place, PosixFilePermissions.fromString("rwx------"))
-        .toString();
   }
 
   /** Finds the reports of JVMs that crashed. */
@@ -123,9 +113,9 @@ final class SparkHome {
 
   /** Adds the settings that depend on this folder and this release. */
   Setup complete(Setup setup) {
-    boolean apart = setup.settings().containsKey("spark.executorEnv.FARO_TEST_HOSTS");
+    boolean apart = setup.settings().containsKey(TestHosts.ISOLATION);
     return (apart
-            ? setup.set("spark.executorEnv.JAVA_HOME", root.resolve("host").toString())
+            ? setup.set(TestHosts.EXECUTOR_JAVA_HOME, TestHosts.executorJavaHome(root).toString())
             : setup)
         .set("spark.local.dir", root.resolve("scratch").toString())
         .add("spark.executor.extraClassPath", ":", String.join(":", submission.executorClassPath()))

@@ -12,6 +12,7 @@ import dev.faro.tools.cluster.JobMetrics;
 import dev.faro.tools.cluster.MetricsCollector;
 import dev.faro.tools.cluster.RunWarnings;
 import dev.faro.tools.cluster.ShuffleVariant;
+import dev.faro.tools.launcher.TestHosts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -71,6 +72,9 @@ public final class Bench {
     if (options.variants().contains(ShuffleVariant.TUNED) && options.cluster().isOnThisMachine()) {
       checkRoomInMemory(options);
     }
+    if (options.cluster().link().isPresent()) {
+      TestHosts.checkAvailable(options.cluster().link().get());
+    }
     BenchReport results = new BenchReport();
     Map<Map<String, String>, List<Workload>> bySettings =
         options.workloads().stream()
@@ -109,6 +113,7 @@ public final class Bench {
     setup.put("spark", comparison.get(ShuffleVariant.FARO).call(SparkSession::version));
     setup.put("java", Runtime.version().toString());
     setup.put("machineCores", MACHINE_CORES);
+    cluster.link().ifPresent(link -> setup.put("link", link));
     setup.put("warmups", options.warmups());
     options.variants().forEach(each -> setup.put(each.label(), each.redactedSettings(cluster)));
     return setup;
@@ -189,9 +194,10 @@ public final class Bench {
       System.err.println(workload.name() + ", " + step + ": " + String.join(", ", times));
     }
     List<JobMetrics> faro = runs.getOrDefault(ShuffleVariant.FARO, List.of());
+    List<JobMetrics> stock = runs.getOrDefault(ShuffleVariant.STOCK, List.of());
     runs.forEach(
         (variant, own) ->
             workloadResults.add(
-                WorkloadResult.of(workload, variant, own, faro, !wrong.contains(variant))));
+                WorkloadResult.of(workload, variant, own, faro, stock, !wrong.contains(variant))));
   }
 }

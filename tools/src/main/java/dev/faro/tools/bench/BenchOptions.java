@@ -4,6 +4,7 @@ import dev.faro.tools.cli.Arguments;
 import dev.faro.tools.cluster.ClusterSpec;
 import dev.faro.tools.cluster.RapidsSpec;
 import dev.faro.tools.cluster.ShuffleVariant;
+import dev.faro.tools.launcher.Link;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -40,12 +41,16 @@ record BenchOptions(
                 "--join",
                 "--profile",
                 "--master",
+                "--link",
+                "--delay",
                 "--rapids",
                 "--rapids-ucx",
                 "--gpu-memory"),
             Set.of("--no-tuned"));
     boolean rapids = arguments.has("--rapids");
-    List<ShuffleVariant> variants = variants(rapids, !arguments.has("--no-tuned"));
+    Optional<Link> link = LinkOptions.parse(arguments);
+    List<ShuffleVariant> variants =
+        variants(rapids, link.isPresent(), !arguments.has("--no-tuned"));
     int executors = rapids ? 2 : Math.max(2, machineCores / 4);
     ClusterSpec cluster =
         RapidsSpec.addTo(
@@ -56,6 +61,7 @@ record BenchOptions(
       // RAPIDS' multithreaded mode keeps a whole shuffle in that memory.
       cluster = cluster.withDefaults(Map.of(ClusterSpec.POOL, cluster.heapMib() * 2 + "m"));
     }
+    cluster = link.map(cluster::behind).orElse(cluster);
     Workloads workloads =
         new Workloads(
             cluster, arguments.count("--rows-per-core", 1, Workloads.USUAL_ROWS_PER_CORE), cache);
@@ -71,9 +77,10 @@ record BenchOptions(
   }
 
   /** Returns the variants to run. The first computes the expected results. */
-  private static List<ShuffleVariant> variants(boolean rapids, boolean tuned) {
+  private static List<ShuffleVariant> variants(boolean rapids, boolean linked, boolean tuned) {
     ShuffleVariant first = rapids ? ShuffleVariant.UCX : ShuffleVariant.STOCK;
-    ShuffleVariant second = rapids ? ShuffleVariant.MULTITHREADED : ShuffleVariant.TUNED;
+    ShuffleVariant tunedStock = linked ? ShuffleVariant.ZSTD : ShuffleVariant.TUNED;
+    ShuffleVariant second = rapids ? ShuffleVariant.MULTITHREADED : tunedStock;
     return tuned
         ? List.of(first, second, ShuffleVariant.FARO)
         : List.of(first, ShuffleVariant.FARO);

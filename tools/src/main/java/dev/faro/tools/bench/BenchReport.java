@@ -71,6 +71,10 @@ record BenchReport(
         "Peak memory is the executors' resident memory, without the page cache and "
             + ShuffleVariant.MEMORY_FOLDER
             + ".");
+    if (WorkloadResult.haveWireBytes(results)) {
+      System.out.println(
+          "On the wire is what the executors and the driver sent to each other in a mean run.");
+    }
     caveats.stream().distinct().forEach(System.out::println);
     System.out.println("JSON: " + json + "\nChart: " + chart);
     return results.stream().allMatch(WorkloadResult::correct);

@@ -66,7 +66,7 @@ record BytePairs(String name, Shape shape, int width, long records, int valueByt
         pairs(spark).map(pair -> hash(pair, ranges.getPartition(pair._1()))).reduce(Long::sum));
   }
 
-  private static JavaPairRDD<Long, byte[]> withKryo(JavaPairRDD<Long, byte[]> shuffled) {
+  static JavaPairRDD<Long, byte[]> withKryo(JavaPairRDD<Long, byte[]> shuffled) {
     ((ShuffledRDD<?, ?, ?>) shuffled.rdd())
         .setSerializer(new KryoSerializer(shuffled.context().getConf()));
     return shuffled;
@@ -110,7 +110,8 @@ record BytePairs(String name, Shape shape, int width, long records, int valueByt
     return List.of(sum).iterator();
   }
 
-  private static long hash(Tuple2<Long, byte[]> pair, int reducer) {
+  /** Returns a checksum of a record and of the reducer that read it. */
+  static long hash(Tuple2<Long, byte[]> pair, int reducer) {
     CRC32C crc = new CRC32C();
     crc.update(pair._2());
     return (pair._1() + reducer) * (2 * crc.getValue() + 1);

@@ -48,8 +48,9 @@ record Repartition(String name, int maps, int width, long records, Map<String, S
   }
 
   /** Returns a checksum of every column of every row, and of the partition that holds the row. */
-  private static String digest(Dataset<Row> rows, String partition) {
-    return rows.selectExpr("xxhash64(id, key, time, amount, kind, name, " + partition + ") AS hash")
+  static String digest(Dataset<Row> rows, String partition) {
+    return rows.selectExpr(
+            "xxhash64(" + String.join(", ", rows.columns()) + ", " + partition + ") AS hash")
         .selectExpr("count(*)", "bit_xor(hash)", "sum(hash & 65535)")
         .collectAsList()
         .toString();

@@ -14,6 +14,8 @@ import java.util.stream.IntStream;
  * One variant's timed runs of one workload: a line of the table, and an entry of the JSON.
  *
  * @param wallOverFaro this variant's median wall time over Faro's
+ * @param wireBytes what crossed the test hosts' links in a mean run, or zero without such hosts
+ * @param wireOverStock those bytes over stock's, or zero without such hosts
  * @param correct whether every run gave the right result, the warm-ups too
  */
 record WorkloadResult(
@@ -26,6 +28,8 @@ record WorkloadResult(
     double cpuOverFaro,
     long peakBytes,
     long shuffledBytes,
+    long wireBytes,
+    double wireOverStock,
     String tier,
     String route,
     long stagedBytes,
@@ -37,8 +41,10 @@ record WorkloadResult(
       ShuffleVariant variant,
       List<JobMetrics> runs,
       List<JobMetrics> faroRuns,
+      List<JobMetrics> stockRuns,
       boolean correct) {
-    return of(workload.name(), workload.records(), variant.label(), runs, faroRuns, correct);
+    return of(
+        workload.name(), workload.records(), variant.label(), runs, faroRuns, stockRuns, correct);
   }
 
   /** Adds a total for each variant that ran several TPC-H queries, summed round by round. */
@@ -50,6 +56,7 @@ record WorkloadResult(
                 Collectors.groupingBy(
                     WorkloadResult::shuffle, LinkedHashMap::new, Collectors.toList()));
     List<WorkloadResult> faro = queries.getOrDefault(ShuffleVariant.FARO.label(), List.of());
+    List<WorkloadResult> stock = queries.getOrDefault(ShuffleVariant.STOCK.label(), List.of());
     List<WorkloadResult> all = new ArrayList<>(workloadResults);
     queries.forEach(
         (shuffle, own) -> {
@@ -61,6 +68,7 @@ record WorkloadResult(
                     shuffle,
                     rounds(own),
                     rounds(faro),
+                    rounds(stock),
                     own.stream().allMatch(WorkloadResult::correct)));
           }
         });
@@ -80,8 +88,10 @@ record WorkloadResult(
       String shuffle,
       List<JobMetrics> runs,
       List<JobMetrics> faroRuns,
+      List<JobMetrics> stockRuns,
       boolean correct) {
     JobMetrics mean = JobMetrics.mean(runs);
+    long stockWireBytes = JobMetrics.mean(stockRuns).wireBytes();
     // Spark's metrics do not say where RAPIDS' shuffles keep their output, or how it travels.
     boolean rapidsOwn =
         shuffle.equals(ShuffleVariant.UCX.label())
@@ -96,11 +106,17 @@ record WorkloadResult(
         cpu(runs).median() / cpu(faroRuns).median(),
         mean.peakBytes(),
         mean.shuffledBytes(),
+        mean.wireBytes(),
+        stockWireBytes == 0 ? 0 : (double) mean.wireBytes() / stockWireBytes,
         rapidsOwn ? "RAPIDS'" : mean.tier(),
         rapidsOwn ? "RAPIDS'" : mean.route(),
         mean.counter("serve.bytes.staged"),
         correct,
         runs);
+  }
+
+  static boolean haveWireBytes(List<WorkloadResult> workloadResults) {
+    return workloadResults.stream().anyMatch(each -> each.wireBytes > 0);
   }
 
   static Table table(List<WorkloadResult> workloadResults) {
@@ -114,6 +130,8 @@ record WorkloadResult(
             "/ Faro",
             "peak memory",
             "shuffled",
+            "on the wire",
+            "/ stock",
             "result",
             "staged",
             "tier",
@@ -128,12 +146,14 @@ record WorkloadResult(
           Table.decimal(each.cpuOverFaro),
           Table.bytes(each.peakBytes),
           Table.bytes(each.shuffledBytes),
+          each.wireBytes > 0 ? Table.bytes(each.wireBytes) : "",
+          each.wireBytes > 0 ? Table.decimal(each.wireOverStock) : "",
           each.correct ? "right" : "WRONG",
           Table.bytes(each.stagedBytes),
           each.tier,
           each.route);
     }
-    return table;
+    return table.withoutEmptyColumns();
   }
 
   private static SampleStats wall(List<JobMetrics> runs) {

@@ -2,6 +2,7 @@ package dev.faro.tools.bench;
 
 import dev.faro.tools.bench.BytePairs.Shape;
 import dev.faro.tools.cli.Arguments;
+import dev.faro.tools.cli.CommandException;
 import dev.faro.tools.cluster.ClusterSpec;
 import dev.faro.tools.cluster.ShuffleService;
 import dev.faro.tools.tpch.TpchData;
@@ -56,7 +57,20 @@ record Workloads(ClusterSpec cluster, int rowsPerCore, Path cache) {
             "some of " + defaults().replace(",tpch", "") + "," + String.join(",", known.keySet()));
       }
     }
+    chosen.forEach(this::checkFitsCluster);
     return List.copyOf(chosen);
+  }
+
+  private void checkFitsCluster(Workload workload) {
+    if (workload instanceof RemoteBlock && cluster.executors() < 2) {
+      throw new CommandException(workload.name() + " needs --executors 2 or more");
+    }
+    Map<String, String> settings = cluster.withDefaults(workload.settings()).conf();
+    if (cluster.link().isPresent() && Boolean.parseBoolean(settings.get(ShuffleService.ENABLED))) {
+      throw new CommandException(
+          workload.name()
+              + " uses the shuffle service, which the hosts of --link and --delay lack");
+    }
   }
 
   private Workload repartition(String name, int width) {
@@ -78,6 +92,9 @@ record Workloads(ClusterSpec cluster, int rowsPerCore, Path cache) {
     Map<String, List<Workload>> known = new LinkedHashMap<>();
     Stream.<Workload>of(
             new BytePairs("values-256k", Shape.READ, 64, scaled(1024), 256 << 10, 256),
+            new RandomBlocks("blocks-64k", Math.toIntExact(scaled(32)), 64, 1, 64 << 10),
+            oneBlock(),
+            new LineitemRepartition(tpchData()),
             new BytePairs("batches-4m", Shape.READ, 16, scaled(64), 4 << 20, 4),
             new BytePairs("group-by", Shape.GROUP, 64, scaled(100_000), 1000, 256),
             new BytePairs("terasort", Shape.SORT, 200, scaled(1_000_000), 92, 256),
@@ -109,10 +126,23 @@ record Workloads(ClusterSpec cluster, int rowsPerCore, Path cache) {
     return known;
   }
 
-  /** Returns a TPC-H query at scale 0.125 for each core, or at a fixed scale under RAPIDS. */
+  /** Returns one block of 1 GiB. One task reads it, so its size does not follow the cores. */
+  private Workload oneBlock() {
+    int values = (int) Math.max(1, Math.round(4096 * share()));
+    RandomBlocks block = new RandomBlocks("one-block", 1, 1, values, 256 << 10);
+    // The usual pool would be just too small, and the workload would time the disk.
+    long poolMib = Math.max(cluster.poolMib(), (block.bytes() >> 20) * 5 / 4);
+    return new RemoteBlock(block, Map.of(ClusterSpec.POOL, poolMib + "m"));
+  }
+
   private Workload tpch(int query) {
+    return new TpchQuery(tpchData(), query);
+  }
+
+  /** Returns TPC-H at scale 0.125 for each core, or at a fixed scale under RAPIDS. */
+  private TpchData tpchData() {
     long thousandths = onGpu() ? Math.round(1000 * GPU_TPCH_SCALE * share()) : scaled(125);
-    return new TpchQuery(TpchData.under(cache, Math.max(10, thousandths) / 1000.0), query);
+    return TpchData.under(cache, Math.max(10, thousandths) / 1000.0);
   }
 
   private double share() {

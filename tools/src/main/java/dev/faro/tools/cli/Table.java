@@ -3,6 +3,7 @@ package dev.faro.tools.cli;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.IntStream;
 
 /** Text in aligned columns. */
 public final class Table {
@@ -14,6 +15,20 @@ public final class Table {
 
   public void add(String... cells) {
     rows.add(List.of(cells));
+  }
+
+  /** Returns a copy without the columns that hold nothing below their header. */
+  public Table withoutEmptyColumns() {
+    List<Integer> kept =
+        IntStream.range(0, rows.get(0).size())
+            .filter(i -> rows.stream().skip(1).anyMatch(row -> !row.get(i).isEmpty()))
+            .boxed()
+            .toList();
+    List<String[]> cells =
+        rows.stream().map(row -> kept.stream().map(row::get).toArray(String[]::new)).toList();
+    Table copy = new Table(cells.get(0));
+    cells.stream().skip(1).forEach(copy::add);
+    return copy;
   }
 
   /** Formats with a decimal point, whatever the locale. */

@@ -6,12 +6,16 @@ import dev.faro.tools.cli.CommandException;
 import dev.faro.tools.launcher.DriverCall;
 import dev.faro.tools.launcher.DriverCallException;
 import dev.faro.tools.launcher.DriverProcess;
+import dev.faro.tools.launcher.Isolation;
+import dev.faro.tools.launcher.Link;
 import dev.faro.tools.launcher.SubmitCommand;
+import dev.faro.tools.launcher.TestHosts;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.apache.commons.io.IOUtils;
 import org.apache.spark.sql.SparkSession;
@@ -25,11 +29,22 @@ public final class Application implements Closeable {
   private final Path logs;
   private final DriverProcess driver;
 
-  Application(Installation installed, String label, Map<String, String> settings, Path logs)
+  Application(
+      Installation installed,
+      String label,
+      Map<String, String> settings,
+      Optional<Link> link,
+      Path logs)
       throws IOException {
     this.label = label;
     this.logs = logs;
     SubmitCommand command = command(installed, settings, logs);
+    if (link.isPresent()) {
+      TestHosts.putOnHub(command, link.get());
+      command.addConf("spark.driver.host", TestHosts.HUB_ADDRESS);
+      command.addConf(TestHosts.ISOLATION, Isolation.MACHINES.name());
+      command.addConf(TestHosts.EXECUTOR_JAVA_HOME, TestHosts.executorJavaHome(logs).toString());
+    }
     try {
       driver = DriverProcess.start(command, DriverProcess.NO_TIMEOUT);
     } catch (IOException e) {

@@ -2,6 +2,7 @@ package dev.faro.tools.cluster;
 
 import dev.faro.tools.cli.Arguments;
 import dev.faro.tools.cli.CommandException;
+import dev.faro.tools.launcher.Link;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -17,9 +18,15 @@ import org.apache.spark.network.util.JavaUtils;
  * @param heapMib the heap of one of Faro's executors
  * @param conf Spark settings for every variant
  * @param rapids present if every variant runs its SQL on the GPU
+ * @param link present if each executor is on a test host of its own, behind such a link
  */
 public record ClusterSpec(
-    int executors, int cores, long heapMib, Map<String, String> conf, Optional<RapidsSpec> rapids) {
+    int executors,
+    int cores,
+    long heapMib,
+    Map<String, String> conf,
+    Optional<RapidsSpec> rapids,
+    Optional<Link> link) {
   static final String MASTER = "spark.master";
   public static final String POOL = "spark.shuffle.faro.host.size";
   private static final Map<String, String> RESERVED =
@@ -31,7 +38,7 @@ public record ClusterSpec(
           "spark.executor.memory", "use --memory");
 
   public ClusterSpec(int executors, int cores, long heapMib, Map<String, String> conf) {
-    this(executors, cores, heapMib, conf, Optional.empty());
+    this(executors, cores, heapMib, conf, Optional.empty(), Optional.empty());
   }
 
   /** Returns the names of the options that {@link #parse} reads, together with {@code others}. */
@@ -73,6 +80,11 @@ public record ClusterSpec(
     return withDefaults(Map.of(MASTER, master));
   }
 
+  /** Returns the same executors, each on a test host of its own behind a link. */
+  public ClusterSpec behind(Link link) {
+    return new ClusterSpec(executors, cores, heapMib, conf, rapids, Optional.of(link));
+  }
+
   public boolean isOnThisMachine() {
     return !conf.containsKey(MASTER);
   }
@@ -80,7 +92,7 @@ public record ClusterSpec(
   public ClusterSpec withDefaults(Map<String, String> defaults) {
     Map<String, String> all = new TreeMap<>(defaults);
     all.putAll(conf);
-    return new ClusterSpec(executors, cores, heapMib, all, rapids);
+    return new ClusterSpec(executors, cores, heapMib, all, rapids, link);
   }
 
   public int totalCores() {
@@ -108,13 +120,14 @@ public record ClusterSpec(
     return String.format(
         Locale.ROOT,
         "Executors: %d x %d core%s, each with %d MiB (stock: all heap; Faro: %d heap + %d host"
-            + " pool)",
+            + " pool)%s",
         executors,
         cores,
         cores == 1 ? "" : "s",
         heapMib + poolMib(),
         heapMib,
-        poolMib());
+        poolMib(),
+        link.map(each -> ", on a host of its own (" + each.describe() + ")").orElse(""));
   }
 
   static long mebibytes(String name, String size) {

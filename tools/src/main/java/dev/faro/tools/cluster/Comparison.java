@@ -1,5 +1,6 @@
 package dev.faro.tools.cluster;
 
+import dev.faro.tools.launcher.Link;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.io.IOUtils;
@@ -56,7 +58,7 @@ public final class Comparison implements Closeable {
         Map.of(
             "spark.master", "local[" + cluster.totalCores() + "]",
             "spark.driver.memory", (1024 + 256L * cluster.totalCores()) + "m");
-    try (Application application = launch(label, settings)) {
+    try (Application application = launch(label, settings, Optional.empty())) {
       return application.call(job);
     }
   }
@@ -74,7 +76,7 @@ public final class Comparison implements Closeable {
       complete = cluster.withDefaults(service.settings());
     }
     for (ShuffleVariant variant : variants) {
-      Application application = launch(variant.label(), variant.settings(complete));
+      Application application = launch(variant.label(), variant.settings(complete), cluster.link());
       applications.put(variant, application);
       application.submit(
           spark -> {
@@ -102,8 +104,9 @@ public final class Comparison implements Closeable {
     return order;
   }
 
-  private Application launch(String label, Map<String, String> settings) throws IOException {
-    return new Application(installed, label, settings, logs.resolve(label));
+  private Application launch(String label, Map<String, String> settings, Optional<Link> link)
+      throws IOException {
+    return new Application(installed, label, settings, link, logs.resolve(label));
   }
 
   @Override

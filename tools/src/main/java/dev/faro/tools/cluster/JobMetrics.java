@@ -20,6 +20,7 @@ public record JobMetrics(double wallSeconds, Map<String, Long> counters) impleme
   static final String LOCAL_BYTES = "spark.localBytesRead";
   static final String REMOTE_BYTES = "spark.remoteBytesRead";
   static final String FAILED_TASKS = "spark.failedTasks";
+  static final String WIRE_BYTES = "link.bytesSent";
 
   /** Peak resident memory. Runs are combined by taking its maximum instead of its sum. */
   static final String PEAK_BYTES = "process.peakBytes";
@@ -64,6 +65,11 @@ public record JobMetrics(double wallSeconds, Map<String, Long> counters) impleme
   /** Returns Spark's write metric: after compression for stock, before it for Faro. */
   public long shuffledBytes() {
     return counter(BYTES);
+  }
+
+  /** Returns what the test hosts and the driver sent to each other, or zero without test hosts. */
+  public long wireBytes() {
+    return counter(WIRE_BYTES);
   }
 
   public long shuffledRecords() {

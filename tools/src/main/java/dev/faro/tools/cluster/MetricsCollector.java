@@ -1,5 +1,6 @@
 package dev.faro.tools.cluster;
 
+import dev.faro.tools.launcher.TestHosts;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.Map;
@@ -34,14 +35,19 @@ public final class MetricsCollector {
     StageListener stages = new StageListener();
     context.addSparkListener(stages);
     try {
+      long sentBefore = bytesSent(context);
       long start = System.nanoTime();
       T result = job.run(spark);
       double seconds = (System.nanoTime() - start) / 1e9;
+      long sent = bytesSent(context) - sentBefore;
       Map<String, Map<String, Long>> after = ExecutorProbes.counters(spark);
       drainEvents(context);
 
       Map<String, Long> growth = new TreeMap<>(stages.totals);
       growth.put(JobMetrics.PEAK_BYTES, ExecutorProbes.peakBytes(spark));
+      if (sent > 0) {
+        growth.put(JobMetrics.WIRE_BYTES, sent);
+      }
       after.forEach(
           (id, counters) -> {
             Map<String, Long> earlier = before.getOrDefault(id, Map.of());
@@ -63,6 +69,10 @@ public final class MetricsCollector {
       counters.forEach((name, value) -> totals.merge(name, value, Long::sum));
     }
     return totals;
+  }
+
+  private static long bytesSent(SparkContext context) throws IOException {
+    return context.conf().contains(TestHosts.ISOLATION) ? TestHosts.bytesSent() : 0;
   }
 
   private static void drainEvents(SparkContext context) throws IOException {

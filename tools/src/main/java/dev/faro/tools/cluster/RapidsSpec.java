@@ -40,7 +40,12 @@ public record RapidsSpec(Path jar, long gpuMib, Optional<String> ucxLibraries) {
     }
     RapidsSpec spec = parse(arguments, jar.get(), variants * cluster.executors());
     return new ClusterSpec(
-        cluster.executors(), cluster.cores(), cluster.heapMib(), cluster.conf(), Optional.of(spec));
+        cluster.executors(),
+        cluster.cores(),
+        cluster.heapMib(),
+        cluster.conf(),
+        Optional.of(spec),
+        cluster.link());
   }
 
   /** Reads the options. By default, {@code processes} executors share out the GPU's free memory. */

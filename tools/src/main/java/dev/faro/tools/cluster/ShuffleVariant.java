@@ -10,6 +10,8 @@ public enum ShuffleVariant {
   STOCK,
   /** The sort shuffle with no file per block, no compression and its files in memory. */
   TUNED,
+  /** The sort shuffle with zstd in place of LZ4, which suits a slow link. */
+  ZSTD,
   /** RAPIDS' own shuffle through host memory, tuned for speed. */
   MULTITHREADED,
   /** RAPIDS' own shuffle from GPU to GPU. */
@@ -77,6 +79,8 @@ public enum ShuffleVariant {
       settings.put("spark.shuffle.compress", "false");
       settings.put("spark.shuffle.spill.compress", "false");
       settings.put("spark.local.dir", MEMORY_FOLDER);
+    } else if (this == ZSTD) {
+      settings.put("spark.io.compression.codec", "zstd");
     } else if (this == FARO) {
       settings.putIfAbsent(ClusterSpec.POOL, cluster.poolMib() + "m");
     }
@@ -89,7 +93,7 @@ public enum ShuffleVariant {
 
   private String manager() {
     return switch (this) {
-      case STOCK, TUNED -> "sort";
+      case STOCK, TUNED, ZSTD -> "sort";
       case MULTITHREADED, UCX -> RapidsSpec.ownShuffleManager();
       case FARO -> FARO_MANAGER;
     };

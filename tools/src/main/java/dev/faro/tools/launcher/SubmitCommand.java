@@ -31,7 +31,7 @@ public final class SubmitCommand {
   private final List<String> options = new ArrayList<>();
   private Path javaHome = Path.of(System.getProperty("java.home"));
   private String applicationJar = NO_APPLICATION_JAR;
-  private List<String> wrapper = List.of();
+  private final List<String> wrapper = new ArrayList<>();
 
   /**
    * Lays out a private {@code SPARK_HOME}. Executors write their logs there, so the installed Spark
@@ -72,9 +72,20 @@ public final class SubmitCommand {
     builder.directory(directory.toFile());
   }
 
-  /** Sets words to put before the driver's {@code java} command, such as {@code unshare --net}. */
-  public void setWrapper(List<String> words) {
-    wrapper = List.copyOf(words);
+  /**
+   * Adds words to put before the driver's {@code java} command, such as {@code unshare --net}. The
+   * wrapper that is added first runs first.
+   */
+  public void addWrapper(List<String> words) {
+    wrapper.addAll(words);
+  }
+
+  Path home() {
+    return home;
+  }
+
+  Path javaHome() {
+    return javaHome;
   }
 
   /** Returns the driver's environment for editing. It starts as a copy of this JVM's. */

@@ -20,6 +20,7 @@ import org.apache.commons.collections4.IteratorUtils;
 import org.apache.commons.io.FileUtils;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
@@ -50,15 +51,16 @@ public record TpchData(String folder, double scale) implements Serializable {
   /** Registers the prepared tables as temporary views. Returns this. */
   public TpchData register(SparkSession spark) {
     for (TpchTable<?> table : TpchTable.getTables()) {
-      // Spark takes a path to read as a glob, and a checkout's path may hold anything.
-      String glob = (folder + "/" + table.getTableName()).replaceAll("[\\\\*?\\[\\]{}]", "\\\\$0");
-      spark
-          .read()
-          .schema(schema(table))
-          .parquet(glob)
-          .createOrReplaceTempView(table.getTableName());
+      read(spark, table.getTableName()).createOrReplaceTempView(table.getTableName());
     }
     return this;
+  }
+
+  /** Returns one of the prepared tables. */
+  public Dataset<Row> read(SparkSession spark, String table) {
+    // Spark takes a path to read as a glob, and a checkout's path may hold anything.
+    String glob = (folder + "/" + table).replaceAll("[\\\\*?\\[\\]{}]", "\\\\$0");
+    return spark.read().schema(schema(TpchTable.getTable(table))).parquet(glob);
   }
 
   private boolean exists() {

@@ -24,11 +24,40 @@ class WorkloadResultTest {
   void theRatioIsOfMediansAndAWrongResultIsShown() {
     WorkloadResult stock =
         WorkloadResult.of(
-            new Repartition(64, 1), ShuffleVariant.STOCK, runs(90, 5, 6), runs(3, 1), false);
+            new Repartition(64, 1),
+            ShuffleVariant.STOCK,
+            runs(90, 5, 6),
+            runs(3, 1),
+            List.of(),
+            false);
     assertThat(stock.wallSeconds()).isEqualTo(new SampleStats(6, 5, 90));
     assertThat(stock.wallOverFaro()).isEqualTo(3);
     assertThat(WorkloadResult.table(List.of(stock)).toString())
-        .contains("6.00 (5.00-90.00)", "WRONG");
+        .contains("6.00 (5.00-90.00)", "WRONG")
+        .doesNotContain("wire");
+  }
+
+  @Test
+  void wireBytesAreAShareOfStocks() {
+    List<WorkloadResult> results = new ArrayList<>();
+    for (int query : List.of(1, 2)) {
+      Workload workload = new TpchQuery(TpchData.under(Path.of("cache"), 1), query);
+      List<JobMetrics> stock = sending(4096L * query);
+      List<JobMetrics> faro = sending(3072);
+      results.add(WorkloadResult.of(workload, ShuffleVariant.STOCK, stock, faro, stock, true));
+      results.add(WorkloadResult.of(workload, ShuffleVariant.FARO, faro, faro, stock, true));
+    }
+
+    assertThat(WorkloadResult.withTpchTotal(results))
+        .map(WorkloadResult::wireOverStock)
+        .containsExactly(1.0, 0.75, 1.0, 0.375, 1.0, 0.5);
+    assertThat(WorkloadResult.table(results).toString())
+        .contains("on the wire")
+        .containsPattern("3.0 KiB +0.75");
+  }
+
+  private static List<JobMetrics> sending(long bytes) {
+    return List.of(new JobMetrics(1, Map.of("link.bytesSent", bytes)));
   }
 
   @Test
@@ -51,8 +80,10 @@ class WorkloadResultTest {
     for (int query : List.of(1, 2)) {
       Workload workload = new TpchQuery(TpchData.under(Path.of("cache"), 1), query);
       workloadResults.add(
-          WorkloadResult.of(workload, ShuffleVariant.STOCK, runs(3 * query), runs(1), true));
-      workloadResults.add(WorkloadResult.of(workload, ShuffleVariant.FARO, runs(1), runs(1), true));
+          WorkloadResult.of(
+              workload, ShuffleVariant.STOCK, runs(3 * query), runs(1), List.of(), true));
+      workloadResults.add(
+          WorkloadResult.of(workload, ShuffleVariant.FARO, runs(1), runs(1), List.of(), true));
     }
 
     assertThat(WorkloadResult.withTpchTotal(workloadResults).subList(4, 6))
@@ -70,6 +101,7 @@ class WorkloadResultTest {
                 ShuffleVariant.STOCK,
                 runs(stockSeconds),
                 runs(2),
+                List.of(),
                 true));
     results.publish(file);
     return file;

@@ -25,7 +25,7 @@ class RapidsSpecTest {
 
   private static ClusterSpec cluster(Map<String, String> conf) {
     RapidsSpec rapids = new RapidsSpec(Path.of("/rapids.jar"), 10_000, Optional.empty());
-    return new ClusterSpec(2, 4, 6000, conf, Optional.of(rapids));
+    return new ClusterSpec(2, 4, 6000, conf, Optional.of(rapids), Optional.empty());
   }
 
   private static long mebibytes(ShuffleVariant variant, String... keys) {

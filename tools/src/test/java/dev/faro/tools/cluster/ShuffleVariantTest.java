@@ -46,6 +46,16 @@ class ShuffleVariantTest {
   }
 
   @Test
+  void zstdDiffersFromStockOnlyInItsCodec() {
+    ClusterSpec cluster = cluster(Map.of());
+    Map<String, String> own = ShuffleVariant.ZSTD.settings(cluster);
+    own.entrySet().removeAll(ShuffleVariant.STOCK.settings(cluster).entrySet());
+    assertThat(own)
+        .containsOnlyKeys("spark.app.name", "spark.io.compression.codec")
+        .containsEntry("spark.io.compression.codec", "zstd");
+  }
+
+  @Test
   void aReportHidesSecrets() {
     assertThat(
             ShuffleVariant.FARO.redactedSettings(

@@ -1,6 +1,9 @@
 #!/usr/bin/env bash
 # Stands in for an executor's java command, and sets the executor apart as FARO_TEST_HOSTS says.
+# TestHosts.java describes the choices.
 set -euo pipefail
+# shellcheck source-path=SCRIPTDIR source=link.sh
+source "${0%/*}/link.sh"
 
 [[ $* =~ --executor-id\ ([0-9]+) ]]
 id=${BASH_REMATCH[1]}
@@ -22,6 +25,8 @@ if [[ -z ${HUB_PID:-} ]]; then
   case $FARO_TEST_HOSTS in
     CONTAINERS) exec unshare --pid --ipc --fork --kill-child --mount-proc "$0" "$@" ;;
     SHARED_IPC) in_own_pids "$FARO_TEST_JAVA" "$@" ;;
+    # The executor must not outlive a driver that is killed: it might never see its link close.
+    MACHINES) exec setpriv --pdeathsig KILL unshare --net --mount --ipc "$0" "$@" ;;
     *) exec unshare --net --mount "$0" "$@" ;;
   esac
 fi
@@ -43,14 +48,22 @@ ip link set dev eth0 address "$(printf '02:00:00:00:01:%02x' $((id % 250)))"
 ip address add "$SPARK_LOCAL_IP/24" dev eth0
 ip link set dev eth0 up
 mount -t sysfs sysfs /sys
-if [[ $FARO_TEST_HOSTS == APART ]]; then
-  # UCX and Faro both tell hosts by this.
-  cat /proc/sys/kernel/random/uuid >boot_id
-  mount --bind boot_id /proc/sys/kernel/random/boot_id
-fi
-words=("$FARO_TEST_JAVA" "${@/#"$hub_address"/$SPARK_LOCAL_IP}")
-if [[ $FARO_TEST_HOSTS == WIRED_SHARED_IPC ]]; then
-  # This comes last, since making the link needs the hub's process in sight.
-  in_own_pids "${words[@]}"
-fi
-exec "${words[@]}"
+limit_sent eth0
+limit_sent "to$id" nsenter --target "$HUB_PID" --net
+delay_received eth0
+
+arguments=("${@/#"$hub_address"/$SPARK_LOCAL_IP}")
+# UCX and Faro both tell hosts by the boot id. This is a wrapper so that it can follow a new /proc.
+with_own_boot_id=(bash -ec 'cat /proc/sys/kernel/random/uuid >boot_id
+  mount --bind boot_id /proc/sys/kernel/random/boot_id; exec "$@"' bash)
+# A PID namespace comes last, since making the link needs the hub's process in sight.
+case $FARO_TEST_HOSTS in
+  APART) exec "${with_own_boot_id[@]}" "$FARO_TEST_JAVA" "${arguments[@]}" ;;
+  WIRED) exec "$FARO_TEST_JAVA" "${arguments[@]}" ;;
+  WIRED_SHARED_IPC) in_own_pids "$FARO_TEST_JAVA" "${arguments[@]}" ;;
+  MACHINES)
+    mount -t tmpfs tmpfs /dev/shm
+    # A JVM names a file in /tmp after its PID, which executors of other drivers may have too.
+    in_own_pids "${with_own_boot_id[@]}" "$FARO_TEST_JAVA" -XX:+PerfDisableSharedMem "${arguments[@]}"
+    ;;
+esac

@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
-# Runs a driver in network and mount namespaces of its own, which end with it: on a bridge that its
-# executors can join, with as little shared memory as a default container, and with a tiny disk.
+# Runs a driver in network and mount namespaces of its own, which end with it, on a bridge that its
+# executors can join.
 # Usage: unshare --net --mount hub.sh COMMAND...
 set -euo pipefail
+# shellcheck source-path=SCRIPTDIR source=link.sh
+source "${0%/*}/link.sh"
 
 ip link set dev lo up
 ip link add name hub type bridge
@@ -14,7 +16,5 @@ ip link add name spare type veth peer name port
 ip link set dev spare up
 ip link set dev port master hub up
 mount -t sysfs sysfs /sys
-mount -t tmpfs -o size=64m tmpfs /dev/shm
-mkdir scratch/tiny
-mount -t tmpfs -o size=48m tmpfs scratch/tiny
+delay_received hub
 exec "$@"
