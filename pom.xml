@@ -240,6 +240,18 @@
       </properties>
     </profile>
     <profile>
+      <!-- Jobs that spark-submit starts on Hadoop's mini cluster. -->
+      <id>yarn</id>
+      <modules>
+        <module>integration-tests/yarn-cluster</module>
+        <module>integration-tests/yarn-3.5</module>
+        <module>integration-tests/yarn-4.3</module>
+      </modules>
+      <properties>
+        <unit.skip>true</unit.skip>
+      </properties>
+    </profile>
+    <profile>
       <id>rapids</id>
       <modules>
         <module>integration-tests/spark-3.5.9</module>

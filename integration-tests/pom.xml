@@ -14,9 +14,9 @@
     <maven.install.skip>true</maven.install.skip>
     <faro.long>false</faro.long>
     <it.forks>1</it.forks>
-    <!-- The packages "matrix", "ecosystem" and "rapids" run only in the profiles of those names. -->
+    <!-- The packages "matrix", "ecosystem", "yarn" and "rapids" run only in the profiles of those names. -->
     <it.included>**/*IT.java</it.included>
-    <it.excluded>**/matrix/*, **/ecosystem/*, **/rapids/*</it.excluded>
+    <it.excluded>**/matrix/*, **/ecosystem/*, **/yarn/*, **/rapids/*</it.excluded>
     <!-- The modules that lay out these releases for the tests are LAYOUT-3.5 and LAYOUT-4.0. -->
     <it.layout>spark</it.layout>
   </properties>
@@ -130,6 +130,9 @@
             <spark.home.4.1>${project.basedir}/spark-4.1/target/home</spark.home.4.1>
             <spark.home.4.2>${project.basedir}/spark-4.2/target/home</spark.home.4.2>
             <spark.home.4.3>${project.basedir}/spark-4.3/target/home</spark.home.4.3>
+            <yarn.jars.cluster>${project.basedir}/yarn-cluster/target/home/jars</yarn.jars.cluster>
+            <yarn.jars.3.5>${project.basedir}/yarn-3.5/target/home/jars</yarn.jars.3.5>
+            <yarn.jars.4.3>${project.basedir}/yarn-4.3/target/home/jars</yarn.jars.4.3>
           </systemPropertyVariables>
           <properties>
             <configurationParameters>
@@ -224,6 +227,54 @@
         <dependency>
           <groupId>dev.faro</groupId>
           <artifactId>faro-ecosystem-4.0</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>yarn</id>
+      <properties>
+        <it.included>**/yarn/*IT.java</it.included>
+        <it.excluded>**/matrix/*, **/rapids/*</it.excluded>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>dev.faro</groupId>
+          <artifactId>faro-yarn-cluster</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>dev.faro</groupId>
+          <artifactId>faro-yarn-3.5</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>dev.faro</groupId>
+          <artifactId>faro-yarn-4.3</artifactId>
           <version>${project.version}</version>
           <type>pom</type>
           <scope>test</scope>

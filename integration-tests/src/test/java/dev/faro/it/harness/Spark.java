@@ -37,7 +37,7 @@ public enum Spark {
   static final String HUB = "hub";
 
   public final String version;
-  final String scalaVersion;
+  public final String scalaVersion;
 
   Spark(String version, String scalaVersion) {
     this.version = version;

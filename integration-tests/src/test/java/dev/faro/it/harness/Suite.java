@@ -21,7 +21,7 @@ public final class Suite {
   }
 
   /** Makes a folder for logs, numbered so that earlier runs keep theirs. */
-  static Path newLogFolder(String name) throws IOException {
+  public static Path newLogFolder(String name) throws IOException {
     Path logs = Files.createDirectories(path("faro.logs"));
     for (int run = 1; ; run++) {
       try {

@@ -1,0 +1,2 @@
+/** Jobs submitted to Hadoop's mini cluster. These tests run only with {@code -Pyarn}. */
+package dev.faro.it.yarn;
