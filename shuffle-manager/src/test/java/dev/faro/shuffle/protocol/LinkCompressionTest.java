@@ -21,6 +21,7 @@ import org.junit.jupiter.api.Test;
 class LinkCompressionTest {
   private static final int GUARD_BYTES = 4096;
 
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Sent(byte[] bytes, ChunkTable table, Codec codec) {}
 
   @Property(seed = "41", tries = 80, shrinking = ShrinkingMode.OFF)

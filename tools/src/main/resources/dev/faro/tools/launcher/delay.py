@@ -19,7 +19,7 @@ TUN_F_CSUM, TUN_F_TSO4 = 0x1, 0x2
 MAX_FRAME_BYTES = 1 << 17
 
 
-def open_tap(name):
+def open_tap(name: str) -> int:
     tap = os.open("/dev/net/tun", os.O_RDWR)
     flags = IFF_TAP | IFF_NO_PI | IFF_VNET_HDR
     fcntl.ioctl(tap, TUNSETIFF, struct.pack("16sH22x", name.encode(), flags))
@@ -28,8 +28,9 @@ def open_tap(name):
     return tap
 
 
-def echo(tap, delay_seconds):
-    queue = collections.deque()  # Pairs of a due time and a frame, oldest first.
+def echo(tap: int, delay_seconds: float) -> None:
+    # Pairs of a due time and a frame, oldest first.
+    queue: collections.deque[tuple[float, bytes]] = collections.deque()
     while True:
         timeout = max(0, queue[0][0] - time.monotonic()) if queue else None
         if select.select([tap], [], [], timeout)[0]:
