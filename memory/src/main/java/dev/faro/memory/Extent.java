@@ -40,6 +40,7 @@ public final class Extent implements AutoCloseable {
     slab.backend().write(hostAddress, address + offset, bytes);
   }
 
+  /** Copies to host memory or, from a GPU's extent, to any memory. */
   public void read(long offset, long hostAddress, long bytes) throws MemoryException {
     check(offset, bytes);
     slab.backend().read(address + offset, hostAddress, bytes);

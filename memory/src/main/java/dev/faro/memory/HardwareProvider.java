@@ -20,6 +20,11 @@ public interface HardwareProvider {
     return JCudaGpu.open(ordinal, scratchRoots);
   }
 
+  /** Returns the UUIDs of the GPUs that CUDA shows, by ordinal. */
+  default List<String> gpuUuids(Path... scratchRoots) throws MemoryException {
+    return JCudaGpu.uuids(scratchRoots);
+  }
+
   /** Returns the kind as which UCX registers and transfers allocations of this kind. */
   default MemoryKind ucxKind(MemoryKind kind) {
     return kind;

@@ -3,8 +3,11 @@ package dev.faro.memory;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.lang.reflect.Constructor;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.function.IntSupplier;
 import jcuda.Pointer;
 import jcuda.driver.CUcontext;
@@ -13,6 +16,7 @@ import jcuda.driver.CUdeviceptr;
 import jcuda.driver.CUmemAttach_flags;
 import jcuda.driver.CUresult;
 import jcuda.driver.CUstream;
+import jcuda.driver.CUuuid;
 import jcuda.driver.JCudaDriver;
 
 /**
@@ -52,6 +56,24 @@ public final class JCudaGpu implements CudaDriver {
     check("cuDeviceGetPCIBusId", () -> JCudaDriver.cuDeviceGetPCIBusId(pciAddress, 64, device));
     String description = "GPU " + ordinal + " (" + new String(name, US_ASCII).trim() + ")";
     return new JCudaGpu(context, description, version[0], pciAddress[0].trim());
+  }
+
+  /** Returns the visible GPUs' UUIDs by ordinal, as {@code nvidia-smi -L} prints them. */
+  static List<String> uuids(Path... scratchRoots) throws MemoryException {
+    JCudaLibrary.load(List.of(scratchRoots));
+    check("cuInit", () -> JCudaDriver.cuInit(0));
+    int[] count = new int[1];
+    check("cuDeviceGetCount", () -> JCudaDriver.cuDeviceGetCount(count));
+    List<String> uuids = new ArrayList<>();
+    while (uuids.size() < count[0]) {
+      CUdevice device = new CUdevice();
+      check("cuDeviceGet", () -> JCudaDriver.cuDeviceGet(device, uuids.size()));
+      CUuuid uuid = new CUuuid();
+      check("cuDeviceGetUuid", () -> JCudaDriver.cuDeviceGetUuid(uuid, device));
+      ByteBuffer bytes = ByteBuffer.wrap(uuid.bytes);
+      uuids.add("GPU-" + new UUID(bytes.getLong(), bytes.getLong()));
+    }
+    return uuids;
   }
 
   @Override

@@ -108,7 +108,7 @@ final class ExecutorEnv implements AutoCloseable {
             pools.receive,
             sources,
             new UcxPeers(this::reaches, log, conf.networkTimeout().dividedBy(2)),
-            new PeerLinks(conf, self.host(), hardware.usesRdma(), log),
+            new PeerLinks(conf, self.host(), ucx != null && ucx.hasRdma(), log),
             new ExecutorLiveness(id -> Cluster.isRegistered(blockManager, id), System::nanoTime),
             FetchClock.SYSTEM);
     deviceHeap = gpu == null ? null : new DeviceHeap(gpu, pools.forDeviceInput, store);

@@ -9,6 +9,7 @@ import dev.faro.shuffle.metrics.Counter;
 import dev.faro.shuffle.metrics.LogOnce;
 import dev.faro.shuffle.storage.AssignedGpu;
 import dev.faro.transport.Options;
+import dev.faro.transport.RdmaOptions;
 import dev.faro.transport.Transport;
 import dev.faro.transport.library.LibraryChoice;
 import dev.faro.transport.library.UcxLibrary;
@@ -17,7 +18,6 @@ import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Starts the GPU and UCX. A failure is a warning, or an error under {@code required=true}. */
@@ -26,7 +26,6 @@ final class Hardware {
   private final LogOnce log;
   private final List<Path> scratch;
   private String ucxName = "no UCX";
-  private boolean usesRdma;
 
   /** {@code scratch} lists directories for native libraries, best first. */
   Hardware(FaroConf conf, LogOnce log, List<Path> scratch) {
@@ -35,13 +34,15 @@ final class Hardware {
     this.scratch = scratch;
   }
 
-  /** Opens the GPU that Spark gave the task, else the first, if the settings ask for one. */
+  /** Opens the {@link AssignedGpu}, if the settings ask for one. */
   @Nullable CudaDriver openGpu() {
     if (!conf.memory().wantsGpu()) {
       return null;
     }
     try {
-      return AssignedGpu.open(scratch.toArray(Path[]::new));
+      CudaDriver gpu = AssignedGpu.open(scratch.toArray(Path[]::new));
+      AssignedGpu.warnOfOthers(gpu, log);
+      return gpu;
     } catch (MemoryException e) {
       Setting<Long> asked =
           conf.memory().deviceBytes() > 0 ? Setting.DEVICE_SIZE : Setting.MANAGED_SIZE;
@@ -67,8 +68,12 @@ final class Hardware {
     }
     try {
       UcxLibrary library = UcxLibrary.load(conf.ucxLibrary(), scratch, gpu != null);
-      Optional<String> rdmaProblem = network ? library.rdmaProblem() : Optional.empty();
-      rdmaProblem.ifPresent(problem -> log.warn("rdma", "is slower than it could be. " + problem));
+      if (network && conf.rdmaCards().isEmpty()) {
+        library
+            .rdmaProblem()
+            .ifPresent(problem -> log.warn("rdma", "is slower than it could be. " + problem));
+      }
+      long bufferBytes = conf.memory().receiveBytes() + conf.memory().stagingBytes();
       Transport transport =
           Transport.start(
               library,
@@ -79,11 +84,12 @@ final class Hardware {
                   gpu,
                   conf.memory().managedBytes() > 0,
                   conf.memory().nicBytes(),
+                  new RdmaOptions(conf.rdmaCards(), bufferBytes),
                   conf.networkTimeout()));
       transport.problems().forEach(problem -> log.warn(problem, problem));
       Counter.FROM_NIC.follow(transport::nicBytes);
       ucxName = "the %s UCX %s".formatted(library.origin(), library.version());
-      usesRdma = transport.hasRdma() && rdmaProblem.isEmpty();
+
       return transport;
     } catch (UcxUnavailableException | UnknownHostException e) {
       String otherCure =
@@ -103,11 +109,6 @@ final class Hardware {
           e);
       return null;
     }
-  }
-
-  /** Whether UCX can use RDMA. A container may see an RDMA card that it cannot open. */
-  boolean usesRdma() {
-    return usesRdma;
   }
 
   /** Describes the UCX in use, such as "the bundled UCX 1.22.0" or "no UCX". */

@@ -41,10 +41,14 @@ final class Pools implements AutoCloseable {
   private final List<Pool> all = new ArrayList<>();
   private final @Nullable Transport ucx;
   private final LogOnce log;
+  private final SlabRegistrar outputRegistrar;
 
   Pools(MemoryLimits limits, @Nullable CudaDriver gpu, @Nullable Transport ucx, LogOnce log) {
     this.ucx = ucx;
     this.log = log;
+    outputRegistrar =
+        new OutputRegistrar(
+            this::register, ucx == null ? Long.MAX_VALUE : ucx.registrableOutputBytes(), log);
     MemoryBackend host = gpu == null ? new HostMemory() : new PinnedMemory(gpu);
     addHostTier(host, limits);
     receive = addBuffers(host, limits.receiveBytes(), BUFFER_SLAB_BYTES, this::tryToRegister);
@@ -88,7 +92,7 @@ final class Pools implements AutoCloseable {
 
   private Pool addTier(MemoryBackend backend, long capBytes, long slabBytes) {
     Pool pool =
-        new Pool(backend, capBytes, slabBytes, this::register, e -> warnOfFullTier(backend, e));
+        new Pool(backend, capBytes, slabBytes, outputRegistrar, e -> warnOfFullTier(backend, e));
     all.add(pool);
     Counter.usedIn(backend.kind()).follow(pool::usedBytes);
     tiers.add(pool);

@@ -35,7 +35,15 @@ record Capabilities(
             | (onDemandPaging ? 16 : 0));
   }
 
+  boolean sharesHostWith(Capabilities other) {
+    return host == other.host;
+  }
+
+  boolean sharesRdmaWith(Capabilities other) {
+    return rdma && other.rdma;
+  }
+
   boolean reaches(Capabilities other) {
-    return host == other.host || (network && other.network);
+    return sharesHostWith(other) || (network && other.network);
   }
 }

@@ -5,6 +5,7 @@ import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 
 /** This host's network interfaces. */
 final class Interfaces {
@@ -12,15 +13,13 @@ final class Interfaces {
 
   private Interfaces() {}
 
-  /** Returns the name of the interface that has this address. */
-  static String nameOf(InetAddress address) throws IOException {
+  /** Returns the name of the interface that has this address. Behind NAT none has. */
+  static Optional<String> nameOf(InetAddress address) throws IOException {
     NetworkInterface device =
         NetworkInterface.getByInetAddress(
             address.isLoopbackAddress() ? InetAddress.getLoopbackAddress() : address);
-    if (device == null) {
-      throw new IOException("no network interface has the address " + address.getHostAddress());
-    }
-    return (device.isVirtual() ? device.getParent() : device).getName();
+    return Optional.ofNullable(device)
+        .map(found -> (found.isVirtual() ? found.getParent() : found).getName());
   }
 
   static boolean isBridge(String name) {

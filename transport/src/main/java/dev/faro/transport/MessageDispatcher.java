@@ -29,6 +29,7 @@ final class MessageDispatcher {
   private final UcxWorker worker;
   private final PeerAddress self;
   private final ProbePages pages;
+  private final ProbeHistory history;
   private final Executor timer;
   private final Map<Long, Peer> peers = new HashMap<>();
   private final Set<String> loggedErrors = new HashSet<>();
@@ -39,11 +40,13 @@ final class MessageDispatcher {
       UcxWorker worker,
       PeerAddress self,
       ProbePages pages,
+      ProbeHistory history,
       @Nullable NicMemory nic,
       Duration leaseTime) {
     this.worker = worker;
     this.self = self;
     this.pages = pages;
+    this.history = history;
     this.timer = CompletableFuture.delayedExecutor(SWEEP_MILLIS, MILLISECONDS, worker);
     this.server = new TransferServer(worker, pages, nic, leaseTime, this::scheduleSweep);
   }
@@ -53,6 +56,7 @@ final class MessageDispatcher {
       connect(address).client.start(transfer);
       scheduleSweep();
     } catch (IOException e) {
+      history.recordBreak(address, Route.HOST, /* answered= */ false, System.nanoTime());
       transfer.result.completeExceptionally(e);
     }
   }
@@ -70,7 +74,7 @@ final class MessageDispatcher {
     }
     Peer peer = peers.get(address.id());
     if (peer == null || peer.hasFailed()) {
-      peer = new Peer(worker, self, address, pages);
+      peer = new Peer(worker, self, address, pages, history);
       peers.put(address.id(), peer);
     }
     return peer;

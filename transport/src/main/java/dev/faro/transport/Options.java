@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param gpu the GPU whose memory is to be registered, if any
  * @param managed whether managed memory will be registered too
  * @param nicBytes how much of the RDMA card's own memory to reserve for tiny replies
+ * @param rdma which RDMA cards to use
  * @param leaseTime how long served memory stays pinned for a client that is silent
  */
 public record Options(
@@ -23,4 +24,5 @@ public record Options(
     @Nullable CudaDriver gpu,
     boolean managed,
     long nicBytes,
+    RdmaOptions rdma,
     Duration leaseTime) {}

@@ -37,12 +37,17 @@ final class Peer {
 
   private record Lease(Runnable release, long startNanos, long nanos) {}
 
-  Peer(UcxWorker worker, PeerAddress self, PeerAddress address, ProbePages pages)
+  Peer(
+      UcxWorker worker,
+      PeerAddress self,
+      PeerAddress address,
+      ProbePages pages,
+      ProbeHistory history)
       throws IOException {
     this.selfId = self.id();
     this.address = address;
     this.endpoint = new UcxEndpoint(worker, address.ucx, this::fail);
-    this.client = new TransferClient(this, self, pages);
+    this.client = new TransferClient(this, self, pages, history);
   }
 
   void send(long transfer, Message.Body body) {

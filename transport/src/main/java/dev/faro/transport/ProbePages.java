@@ -53,7 +53,7 @@ final class ProbePages {
         original.timeout());
   }
 
-  private List<Target> targets(MemoryKind kind) {
+  List<Target> targets(MemoryKind kind) {
     Slab page = pages.get(kind);
     return page == null ? List.of() : List.of(new Target(kind, page.address(), BYTES, page));
   }

@@ -18,11 +18,10 @@ record Route(MemoryKind source, MemoryKind destination) {
    */
   static @Nullable Route choose(
       MemoryKind source, Capabilities server, Capabilities client, Set<MemoryKind> destinations) {
-    boolean sameHost = server.host() == client.host();
+    boolean sameHost = server.sharesHostWith(client);
     boolean byRdma =
         !sameHost
-            && server.rdma()
-            && client.rdma()
+            && server.sharesRdmaWith(client)
             && switch (source) {
               case HOST -> false;
               case DEVICE -> server.gpuDirect();

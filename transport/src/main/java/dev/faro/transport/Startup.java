@@ -12,6 +12,7 @@ import dev.faro.transport.library.RdmaCard;
 import dev.faro.transport.library.UcxLibrary;
 import dev.faro.transport.ucx.UcxWorker;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class Startup {
   private final HardwareProvider hardware = HardwareProvider.load();
   final UcxWorker worker;
+  final CardChoice cardChoice;
   final ProbePages pages;
   final PeerAddress address;
   final @Nullable NicMemory nic;
@@ -34,18 +36,35 @@ final class Startup {
   Startup(UcxLibrary library, Options options, Topology topology) throws IOException {
     CudaDriver gpu = options.gpu();
     Optional<String> mismatch = gpu == null ? Optional.empty() : library.misfitWith(gpu.version());
-    List<RdmaCard> cards = List.of();
     List<String> devices = new ArrayList<>();
     if (options.address() != null) {
-      cards = topology.cardsFor(gpu == null ? null : gpu.pciAddress());
-      devices.add(Interfaces.nameOf(options.address()));
-      devices.addAll(topology.portsOf(cards));
+      findInterface(options.address()).ifPresent(devices::add);
     }
+    cardChoice =
+        devices.isEmpty()
+            ? CardChoice.NONE
+            : CardChoice.of(
+                topology, library::canOpen, options.rdma(), gpu == null ? null : gpu.pciAddress());
+    cardChoice
+        .problem()
+        .ifPresent(
+            problem -> problems.add("uses TCP between hosts, because " + problem.message() + "."));
+    List<RdmaCard> cards = cardChoice.cards();
+    devices.addAll(topology.portsOf(cards));
+    boolean wantsPaging =
+        options.managed()
+            && !cards.isEmpty()
+            && cards.stream().allMatch(card -> card.provider().equals("mlx5"));
     boolean loadsCuda =
         gpu != null && mismatch.isEmpty() && hardware.ucxGpuModules().contains("cuda");
     Map<String, String> config =
         UcxConfig.of(
-            devices, options.ports(), loadsCuda, topology.seesOtherNetworks(), System.getenv());
+            devices,
+            options.ports(),
+            loadsCuda,
+            loadsCuda && wantsPaging && library.atLeast(1, 18),
+            topology.seesOtherNetworks(),
+            System.getenv());
     worker = new UcxWorker(library, config, hardware);
     pages = new ProbePages(hardware);
     try {
@@ -58,8 +77,7 @@ final class Startup {
     boolean pagesOnDemand =
         gpu != null
             && registersDevice
-            && options.managed()
-            && cards.stream().anyMatch(card -> card.provider().equals("mlx5"))
+            && wantsPaging
             && addGpuPage(gpu, MemoryKind.MANAGED, mismatch);
     boolean rdma = !cards.isEmpty();
     Capabilities capabilities =
@@ -80,6 +98,18 @@ final class Startup {
             : openNic(options.nicBytes(), rdma && library.atLeast(1, 16));
   }
 
+  private Optional<String> findInterface(InetAddress address) throws IOException {
+    Optional<String> name = Interfaces.nameOf(address);
+    if (name.isEmpty()) {
+      problems.add(
+          ("sends blocks between hosts over Spark's transport, because no interface here has the"
+                  + " address %s that Spark advertises, as happens behind NAT; to use UCX between"
+                  + " hosts, give executors addresses that reach each other directly.")
+              .formatted(address.getHostAddress()));
+    }
+    return name;
+  }
+
   private boolean addGpuPage(CudaDriver gpu, MemoryKind kind, Optional<String> mismatch) {
     try {
       if (mismatch.isPresent() || !worker.supports(kind)) {
@@ -96,7 +126,6 @@ final class Startup {
   }
 
   private @Nullable NicMemory openNic(long bytes, boolean rdmaSupportsIt) {
-
     try {
       if (!hardware.reachesNicMemory(rdmaSupportsIt)) {
         throw new IOException("it needs an active RDMA card and UCX 1.16 or newer");

@@ -53,9 +53,8 @@ public record Topology(Path root) {
     return RdmaCard.listIn(cards());
   }
 
-  /** Returns the active cards, or with a GPU only those that are nearest to it. */
-  public List<RdmaCard> cardsFor(@Nullable String gpuPciAddress) {
-    List<RdmaCard> cards = allCards().stream().filter(RdmaCard::active).toList();
+  /** Returns those of the cards that are nearest to the GPU, or without one all of them. */
+  List<RdmaCard> nearest(List<RdmaCard> cards, @Nullable String gpuPciAddress) {
     if (gpuPciAddress == null) {
       return cards;
     }
@@ -79,7 +78,7 @@ public record Topology(Path root) {
   }
 
   /** Returns the cards' ports as UCX names them, such as {@code mlx5_0:1}. */
-  List<String> portsOf(List<RdmaCard> cards) {
+  public List<String> portsOf(List<RdmaCard> cards) {
     List<String> ports = new ArrayList<>();
     for (RdmaCard card : cards) {
       Path directory = cards().resolve(card.name()).resolve("ports");

@@ -1,7 +1,9 @@
 package dev.faro.transport;
 
 import dev.faro.memory.MemoryKind;
+import java.time.Duration;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -9,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** The state of one request and its gets. Only the worker's thread may access it. */
 final class Transfer {
   final TransferRequest request;
+  final boolean probeOnly;
   final long createdNanos = System.nanoTime();
 
   /** Completes only when UCX no longer writes to the targets. */
@@ -27,6 +30,18 @@ final class Transfer {
   @Nullable TransferResult pendingResult;
 
   Transfer(TransferRequest request) {
+    this(request, false);
+  }
+
+  private Transfer(TransferRequest request, boolean probeOnly) {
     this.request = request;
+    this.probeOnly = probeOnly;
+  }
+
+  /** Returns a transfer that probes the route between host memory, and whose result is unused. */
+  static Transfer probeOnly(ProbePages pages, Duration timeout) {
+    return new Transfer(
+        new TransferRequest(new byte[0], pages.targets(MemoryKind.HOST), List.of(), false, timeout),
+        true);
   }
 }

@@ -40,6 +40,7 @@ final class TransferClient {
   private final Capabilities self;
   private final byte[] selfAddress;
   private final ProbePages pages;
+  private final ProbeHistory history;
   private final Map<Long, Transfer> active = new HashMap<>();
   private final Queue<Transfer> waiting = new ArrayDeque<>();
   private final Map<Route, ProbeResult> links = new HashMap<>();
@@ -47,11 +48,12 @@ final class TransferClient {
   private long roundTripNanos = Long.MAX_VALUE;
   private @Nullable String failure;
 
-  TransferClient(Peer peer, PeerAddress self, ProbePages pages) {
+  TransferClient(Peer peer, PeerAddress self, ProbePages pages, ProbeHistory history) {
     this.peer = peer;
     this.self = self.capabilities;
     this.selfAddress = self.toBytes();
     this.pages = pages;
+    this.history = history;
   }
 
   void start(Transfer transfer) {
@@ -61,6 +63,9 @@ final class TransferClient {
       waiting.add(transfer);
     } else {
       chooseRoutes(transfer);
+      if (transfer.probeOnly && !transfer.probing) {
+        return;
+      }
       probing = transfer.probing;
       long id = IDS.incrementAndGet();
       active.put(id, transfer);
@@ -81,7 +86,7 @@ final class TransferClient {
     Set<MemoryKind> destinations = transfer.request.destinations();
     for (MemoryKind source : MemoryKind.values()) {
       Route route = Route.choose(source, peer.address.capabilities, self, destinations);
-      if (route == null) {
+      if (route == null || history.rulesOut(peer.address, route)) {
         continue;
       }
       ProbeResult link = links.get(route);
@@ -114,7 +119,7 @@ final class TransferClient {
       }
       var targets = transfer.probing ? pages.asTargets(transfer.request) : transfer.request;
       boolean mayBeSlow =
-          linkOf(Route.HOST) == Link.TCP && peer.address.capabilities.host() != self.host();
+          linkOf(Route.HOST) == Link.TCP && !self.sharesHostWith(peer.address.capabilities);
       steps =
           Scatter.plan(
               response, targets, transfer.routes, mayBeSlow ? MAX_TCP_GET_BYTES : Long.MAX_VALUE);
@@ -178,7 +183,10 @@ final class TransferClient {
       transfer.result.completeExceptionally(new IOException(failure));
     } else if (transfer.probing) {
       active.remove(id);
-      transfer.routes.values().forEach(route -> links.putIfAbsent(route, ProbeResult.NOTHING));
+      for (Route route : transfer.routes.values()) {
+        ProbeResult seen = links.computeIfAbsent(route, unseen -> ProbeResult.NOTHING);
+        history.recordResult(peer.address, route, pages.confirms(route, seen));
+      }
       transfer.probing = false;
       probing = false;
       List<Transfer> ready = Stream.concat(Stream.of(transfer), waiting.stream()).toList();
@@ -224,13 +232,27 @@ final class TransferClient {
   boolean isOverdue(long nowNanos) {
     return Stream.concat(active.values().stream(), waiting.stream())
         .anyMatch(
-            transfer ->
-                peer.silentNanos(transfer.createdNanos, nowNanos)
-                    > transfer.request.timeout().toNanos());
+            transfer -> peer.silentNanos(transfer.createdNanos, nowNanos) > timeoutNanos(transfer));
+  }
+
+  /** A fabric that drops RoCE reports no error, so a probe that may take it is given less time. */
+  private long timeoutNanos(Transfer transfer) {
+    boolean mayBeDropped = transfer.probing && self.sharesRdmaWith(peer.address.capabilities);
+    return transfer.request.timeout().toNanos() / (mayBeDropped ? 4 : 1);
   }
 
   void fail(String reason) {
     failure = reason;
+    for (Transfer transfer : active.values()) {
+      if (transfer.probing) {
+        boolean answered = transfer.pendingResult != null;
+        transfer
+            .routes
+            .values()
+            .forEach(
+                route -> history.recordBreak(peer.address, route, answered, System.nanoTime()));
+      }
+    }
     List<Transfer> idle =
         Stream.concat(active.values().stream(), waiting.stream())
             .filter(transfer -> transfer.pendingGets == 0)

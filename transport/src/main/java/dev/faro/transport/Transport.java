@@ -12,6 +12,7 @@ import dev.faro.transport.ucx.UcxWorker;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -31,6 +32,8 @@ public final class Transport implements AutoCloseable {
   private final Thread thread;
   private final UcxWorker worker;
   private final Startup startup;
+  private final ProbeHistory history;
+  private final Duration probeTimeout;
   private final MessageDispatcher dispatcher;
   private volatile boolean releasedMemory;
 
@@ -38,9 +41,11 @@ public final class Transport implements AutoCloseable {
     this.thread = Thread.currentThread();
     this.worker = startup.worker;
     this.startup = startup;
+    this.history = new ProbeHistory(startup.address.capabilities, options.leaseTime().dividedBy(2));
+    this.probeTimeout = options.leaseTime().dividedBy(3);
     this.dispatcher =
         new MessageDispatcher(
-            worker, startup.address, startup.pages, startup.nic, options.leaseTime());
+            worker, startup.address, startup.pages, history, startup.nic, options.leaseTime());
   }
 
   public static Transport start(UcxLibrary library, Options options)
@@ -129,14 +134,25 @@ public final class Transport implements AutoCloseable {
   /** Whether a get from that peer could write to this process's GPU memory. */
   public boolean writesToGpu(PeerAddress peer) {
     return Stream.of(MemoryKind.values())
-        .anyMatch(
+        .map(
             source ->
                 Route.choose(
-                        source,
-                        peer.capabilities,
-                        startup.address.capabilities,
-                        Set.of(MemoryKind.DEVICE))
-                    != null);
+                    source,
+                    peer.capabilities,
+                    startup.address.capabilities,
+                    Set.of(MemoryKind.DEVICE)))
+        .anyMatch(route -> route != null && !history.rulesOut(peer, route));
+  }
+
+  /** Whether gets from that peer would take an RDMA card, which needs registered targets. */
+  public boolean usesRdmaWith(PeerAddress peer) {
+    Capabilities self = startup.address.capabilities;
+    return self.sharesRdmaWith(peer.capabilities) && !self.sharesHostWith(peer.capabilities);
+  }
+
+  /** Returns how much map output in host memory the locked-memory limit lets RDMA cards take. */
+  public long registrableOutputBytes() {
+    return startup.cardChoice.outputBytes();
   }
 
   /** Whether gets from other hosts can take an RDMA card. */
@@ -149,9 +165,21 @@ public final class Transport implements AutoCloseable {
     return startup.nic == null ? 0 : startup.nic.copiedBytes.sum();
   }
 
-  /** Returns false if the peer is on another host and either end uses no network. */
+  /**
+   * Returns false if the peer is on another host and either end uses no network. Once any first
+   * connection over the network has failed, it is also false for a new peer, until the probe that
+   * this starts in the background has succeeded.
+   */
   public boolean reaches(PeerAddress peer) {
-    return startup.address.capabilities.reaches(peer.capabilities);
+    if (!startup.address.capabilities.reaches(peer.capabilities)) {
+      return false;
+    }
+    boolean inDoubt = history.isInDoubt(peer);
+    if (inDoubt && history.claimProbe(peer, System.nanoTime())) {
+      Transfer probe = Transfer.probeOnly(startup.pages, probeTimeout);
+      worker.execute(() -> dispatcher.transfer(peer, probe));
+    }
+    return !inDoubt;
   }
 
   /** Makes a slab reachable, until this transport closes. */

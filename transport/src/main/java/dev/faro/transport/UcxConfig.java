@@ -12,14 +12,17 @@ final class UcxConfig {
   /**
    * Returns the settings, without their prefix.
    *
-   * @param networkDevices all that UCX may listen on; with none, it stays within the host
+   * @param networkDevices the interface for TCP, and then the RDMA ports; with none, UCX stays
+   *     within the host
    * @param ports the TCP ports that it may listen on, such as 40000-40100
+   * @param pagesOnDemand whether RDMA cards are to reach managed memory
    * @param seesOtherNetworks see {@link Topology#seesOtherNetworks}
    */
   static Map<String, String> of(
       List<String> networkDevices,
       @Nullable String ports,
       boolean gpu,
+      boolean pagesOnDemand,
       boolean seesOtherNetworks,
       Map<String, String> environment) {
     Map<String, String> config = new TreeMap<>();
@@ -38,6 +41,10 @@ final class UcxConfig {
         // By default UCX skips a bridge, even one that NET_DEVICES names.
         config.put("TCP_BRIDGE_ENABLE", "y");
       }
+      if (networkDevices.size() > 2) {
+        // By default a get uses one RDMA port, however many there are.
+        config.put("MAX_RMA_RAILS", "2");
+      }
       if (ports != null) {
         config.put("TCP_PORT_RANGE", ports);
       }
@@ -48,6 +55,11 @@ final class UcxConfig {
     } else {
       // The CUDA module initialises the driver, which takes seconds on some hosts.
       config.put("MODULES", "^cuda");
+    }
+    if (pagesOnDemand) {
+      // On x86, UCX offers on-demand paging for host memory only, unless these say otherwise.
+      config.put("IB_ODP_MEM_TYPES", "host,cuda-managed");
+      config.put("REG_NONBLOCK_MEM_TYPES", "cuda-managed");
     }
     // sysv connects within an IPC namespace, but then takes a peer in another PID namespace for
     // dead (uct_ep_keepalive_init). posix checks both namespaces. Without posix, messages use TCP,

@@ -62,7 +62,14 @@ final class ServerProcess implements AutoCloseable {
     Duration lease =
         Duration.ofMillis(Long.parseLong(System.getenv().getOrDefault("LEASE_MILLIS", "60000")));
     return new Options(
-        application, InetAddress.getLoopbackAddress(), null, null, false, nicBytes, lease);
+        application,
+        InetAddress.getLoopbackAddress(),
+        null,
+        null,
+        false,
+        nicBytes,
+        RdmaOptions.ANY_CARD,
+        lease);
   }
 
   static Pool pool(Transport transport) {

@@ -62,7 +62,8 @@ class TopologyTest {
 
   private List<String> portsFor(String gpu) {
     Topology topology = new Topology(root);
-    return topology.portsOf(topology.cardsFor(gpu));
+    return topology.portsOf(
+        CardChoice.of(topology, card -> true, RdmaOptions.ANY_CARD, gpu).cards());
   }
 
   private Path device(String path, int numaNode) throws IOException {

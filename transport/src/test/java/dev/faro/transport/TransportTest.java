@@ -14,6 +14,7 @@ import dev.faro.memory.RawMemory;
 import dev.faro.memory.Target;
 import dev.faro.transport.library.UcxUnavailableException;
 import dev.faro.transport.ucx.Link;
+import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -128,7 +129,12 @@ class TransportTest {
     Startup server = new Startup(ServerProcess.library(), options, new Topology(Path.of("/")));
     MessageDispatcher dispatcher =
         new MessageDispatcher(
-            server.worker, server.address, server.pages, null, options.leaseTime());
+            server.worker,
+            server.address,
+            server.pages,
+            new ProbeHistory(server.address.capabilities, options.leaseTime()),
+            null,
+            options.leaseTime());
     TransferRequest request = request("any", pool.tryAllocate(64), false, 10);
     CompletableFuture<TransferResult> result = transport.transfer(server.address, request);
     var unused = result.whenComplete((value, error) -> server.worker.stop());
@@ -156,6 +162,42 @@ class TransportTest {
     assertThat(server.worker.drainAndFree()).isTrue();
     assertThatThrownBy(broken.result::get).hasMessageEndingWith("the peer refused: no");
     assertThatThrownBy(result::get).hasMessageEndingWith("no handler is set");
+  }
+
+  @Test
+  void behindNatItStaysWithinTheHost() throws Exception {
+    // This address is reserved for documentation. It is only compared with the interfaces' own.
+    InetAddress advertised = InetAddress.getByName("203.0.113.7");
+    Options options =
+        new Options(
+            "test", advertised, null, null, false, 0, RdmaOptions.ANY_CARD, Duration.ofMinutes(1));
+
+    try (Transport behindNat = Transport.start(ServerProcess.library(), options)) {
+      assertThat(behindNat.problems()).singleElement().asString().contains("203.0.113.7", "NAT");
+      assertThat(behindNat.address().capabilities.network()).isFalse();
+    }
+  }
+
+  @Test
+  void afterAFailedFirstConnectionNewPeersAreProbedInTheBackground() throws Exception {
+    try (ServerProcess alive = new ServerProcess(Map.of());
+        ServerProcess dead = new ServerProcess(Map.of())) {
+      dead.process.destroyForcibly().waitFor();
+      TransferRequest request = request("swap", pool.tryAllocate(ServerProcess.BYTES), false, 1);
+      assertThatThrownBy(transport.transfer(onOtherHost(dead.address), request)::get);
+
+      assertThat(transport.reaches(onOtherHost(alive.address))).isFalse();
+      while (!transport.reaches(onOtherHost(alive.address))) {
+        Thread.sleep(10);
+      }
+      assertThat(transport.reaches(onOtherHost(dead.address))).isFalse();
+    }
+  }
+
+  private static PeerAddress onOtherHost(PeerAddress peer) {
+    Capabilities elsewhere =
+        Capabilities.of(peer.capabilities.host() + 1, peer.capabilities.flags());
+    return new PeerAddress(peer.id(), peer.application, elsewhere, peer.ucx);
   }
 
   @Test

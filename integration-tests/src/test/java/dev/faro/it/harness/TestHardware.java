@@ -16,11 +16,20 @@ import java.util.List;
  * that cannot see Faro's, and could not load this class.
  */
 public final class TestHardware implements HardwareProvider {
+  /** The ordinal that Faro asked for. Whatever it is, the machine's first GPU is opened. */
+  public static volatile int askedOrdinal = -1;
+
   private final boolean hasRealGpu = Files.exists(Path.of("/dev/nvidiactl"));
 
   @Override
   public CudaDriver openGpu(int ordinal, Path... scratchRoots) throws MemoryException {
+    askedOrdinal = ordinal;
     return new TestGpu(hasRealGpu ? HardwareProvider.super.openGpu(0, scratchRoots) : null);
+  }
+
+  @Override
+  public List<String> gpuUuids(Path... scratchRoots) {
+    return List.of("GPU-a", "GPU-b", "GPU-c", "GPU-d");
   }
 
   @Override

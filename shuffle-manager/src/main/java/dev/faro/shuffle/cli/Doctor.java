@@ -1,14 +1,12 @@
 package dev.faro.shuffle.cli;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
-
 import dev.faro.memory.CudaDriver;
 import dev.faro.memory.HardwareProvider;
 import dev.faro.memory.MemoryException;
 import dev.faro.memory.MemoryKind;
 import dev.faro.memory.Problem;
 import dev.faro.shuffle.cli.HostProbe.Ucx;
+import dev.faro.transport.LockedMemory;
 import dev.faro.transport.Topology;
 import dev.faro.transport.library.RdmaCard;
 import dev.faro.transport.library.UcxUnavailableException;
@@ -55,8 +53,9 @@ final class Doctor {
     Ucx ucx = loadUcx(gpu != null);
     findings.add(gpuFinding);
     boolean fits = gpu != null && ucx != null && checkCudaSupport(gpu, ucx);
-    boolean rdma = checkCards(gpu, ucx);
-    findings.add(Limits.lockedMemory(kernel, rdma));
+    findings.addAll(new RdmaChecks(topology, probe).examine(gpu, ucx));
+    boolean rdma = topology.allCards().stream().anyMatch(RdmaCard::active);
+    findings.add(Limits.lockedMemory(LockedMemory.read(topology.root()), rdma));
     findings.add(Limits.sharedMemory(kernel, probe.sharedMemoryBytes()));
     if (ucx != null) {
       findings.add(checkGets("get", MemoryKind.HOST));
@@ -130,45 +129,6 @@ final class Doctor {
                 "use a recent CUDA build of UCX, such as the bundled one, and keep cuda in"
                     + " UCX_TLS"));
     return cudaMismatch.isEmpty();
-  }
-
-  /** Checks the RDMA cards, and returns whether any is up. */
-  private boolean checkCards(@Nullable CudaDriver gpu, @Nullable Ucx ucx) {
-    List<RdmaCard> all = topology.allCards();
-    if (all.isEmpty()) {
-      findings.add(Finding.absent("rdma", "no RDMA card; blocks between hosts go by TCP"));
-      return false;
-    }
-    List<RdmaCard> chosen = topology.cardsFor(gpu == null ? null : gpu.pciAddress());
-    String inventory =
-        all.stream()
-            .map(c -> "%s (%s, %s)".formatted(c.name(), c.driver(), c.active() ? "up" : "down"))
-            .collect(joining(", "));
-    String choice =
-        (gpu == null ? "Faro picks " : "nearest to the GPU, Faro picks ")
-            + String.join(", ", names(chosen));
-    List<String> parts = chosen.isEmpty() ? List.of(inventory) : List.of(inventory, choice);
-    Finding cards = Finding.ok("rdma", String.join("; ", parts));
-    if (ucx != null && ucx.rdmaProblem().isPresent()) {
-      Problem problem = ucx.rdmaProblem().get();
-      String summary = String.join(". ", parts) + ". " + problem.cause();
-      cards = Finding.problem("rdma", summary, requireNonNull(problem.remedy()));
-    }
-    findings.add(cards.with("cards", names(all)).with("chosen", names(chosen)));
-    if (gpu != null && !chosen.isEmpty()) {
-      findings.add(
-          topology.supportsGpuDirect()
-              ? Finding.ok("gpudirect", "the kernel lets RDMA cards reach GPU memory")
-              : Finding.problem(
-                  "gpudirect",
-                  "RDMA cards cannot reach GPU memory, so it will be staged between hosts",
-                  "run modprobe nvidia_peermem, or install NVIDIA's open kernel driver"));
-    }
-    return !chosen.isEmpty();
-  }
-
-  private static List<String> names(List<RdmaCard> cards) {
-    return cards.stream().map(RdmaCard::name).toList();
   }
 
   private Finding checkGets(String check, MemoryKind kind) {

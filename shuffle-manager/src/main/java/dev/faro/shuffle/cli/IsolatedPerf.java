@@ -12,6 +12,7 @@ import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Runs one measurement of {@code perf} in a child JVM, so that the doctor survives a crash or a
@@ -23,11 +24,12 @@ final class IsolatedPerf {
 
   private IsolatedPerf() {}
 
-  static PerfResult run(List<String> options) throws IOException {
+  static PerfResult run(List<String> options, Map<String, String> environment) throws IOException {
     Path file = Files.createTempFile("faro-perf-", null);
     try {
       ProcessBuilder builder = Main.childJvm(IsolatedPerf.class, options);
       builder.command().add(file.toString());
+      builder.environment().putAll(environment);
       Process child = builder.redirectErrorStream(true).redirectOutput(Redirect.DISCARD).start();
       var unused = child.onExit().completeOnTimeout(child, TIMEOUT_SECONDS, SECONDS).join();
       child.descendants().forEach(ProcessHandle::destroyForcibly);

@@ -1,5 +1,7 @@
 package dev.faro.shuffle.cli;
 
+import dev.faro.transport.LockedMemory;
+
 /** Checks the limits on locked and on shared memory. */
 final class Limits {
   /** {@code /dev/shm} holds no pools, only 4 MiB of message queues for each executor. */
@@ -8,27 +10,23 @@ final class Limits {
   private Limits() {}
 
   /** RDMA registration locks whole pools, which exceeds any usual finite limit. */
-  static Finding lockedMemory(Kernel kernel, boolean rdma) {
+  static Finding lockedMemory(LockedMemory locked, boolean rdma) {
     String check = "locked-memory";
-    String limit = kernel.lockedMemoryLimit().orElse("unknown");
-    boolean finite = Character.isDigit(limit.charAt(0));
-    String summary = finite ? "limited to " + (Long.parseLong(limit) >> 10) + " KiB" : limit;
+    if (locked.limitBytes().isEmpty()) {
+      return Finding.ok(check, "unlimited").with("ipcLock", locked.hasIpcLock());
+    }
+    long limit = locked.limitBytes().get();
+    String summary = "limited to " + (limit >> 10) + " KiB";
     Finding finding;
-    if (!finite) {
-      finding = Finding.ok(check, summary);
-    } else if (kernel.hasIpcLock()) {
+    if (locked.hasIpcLock()) {
       finding = Finding.ok(check, summary + ", which IPC_LOCK lifts");
     } else if (!rdma) {
       finding = Finding.ok(check, summary + ", which matters only with an RDMA card");
     } else {
-      String effect = ", so output beyond that cannot be registered and will go to disk";
-      String cure =
-          "give executors ulimit -l unlimited: LimitMEMLOCK=infinity under systemd, or the IPC_LOCK"
-              + " capability in a container";
-      finding = Finding.problem(check, summary + effect, cure);
+      String effect = ", so output beyond that is staged, or if the limit is low goes by TCP";
+      finding = Finding.problem(check, summary + effect, LockedMemory.CURE);
     }
-    finding = finding.with("ipcLock", kernel.hasIpcLock());
-    return finite ? finding.with("limitBytes", Long.parseLong(limit)) : finding;
+    return finding.with("ipcLock", locked.hasIpcLock()).with("limitBytes", limit);
   }
 
   static Finding sharedMemory(Kernel kernel, long freeBytes) {

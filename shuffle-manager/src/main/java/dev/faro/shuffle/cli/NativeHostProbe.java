@@ -11,6 +11,7 @@ import dev.faro.transport.ucx.TransportList;
 import java.io.File;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 
 /** Probes the host that this process runs on. */
 final class NativeHostProbe implements HostProbe {
@@ -28,6 +29,7 @@ final class NativeHostProbe implements HostProbe {
         library.version(),
         TransportList.of(library),
         library.diagnoseRdma(),
+        library::canOpen,
         library::misfitWith);
   }
 
@@ -40,7 +42,14 @@ final class NativeHostProbe implements HostProbe {
             : PerfOptions.NO_NETWORK;
     String memory = kind.name();
     return IsolatedPerf.run(
-        List.of("--from", memory, "--to", memory, "--sizes", "4m", "--address", address));
+        List.of("--from", memory, "--to", memory, "--sizes", "4m", "--address", address), Map.of());
+  }
+
+  @Override
+  public PerfResult measureRdmaGets(List<String> ports) throws IOException {
+    return IsolatedPerf.run(
+        List.of("--sizes", "1m"),
+        Map.of("UCX_TLS", "rc", "UCX_NET_DEVICES", String.join(",", ports)));
   }
 
   @Override

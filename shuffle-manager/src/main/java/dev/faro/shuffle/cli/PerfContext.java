@@ -17,6 +17,7 @@ import dev.faro.memory.Problem;
 import dev.faro.memory.RawMemory;
 import dev.faro.memory.SlabRegistrar;
 import dev.faro.transport.Options;
+import dev.faro.transport.RdmaOptions;
 import dev.faro.transport.Transport;
 import dev.faro.transport.library.LibraryChoice;
 import dev.faro.transport.library.UcxLibrary;
@@ -48,7 +49,9 @@ final class PerfContext implements AutoCloseable {
     InetAddress address = offline ? null : InetAddress.getByName(options.address());
     Duration lease = Duration.ofMinutes(1);
     transport =
-        Transport.start(library, new Options("perf", address, null, gpu, managed, 0, lease));
+        Transport.start(
+            library,
+            new Options("perf", address, null, gpu, managed, 0, RdmaOptions.ANY_CARD, lease));
     library.rdmaProblem().ifPresent(System.err::println);
     transport.problems().forEach(problem -> System.err.println("Faro " + problem));
     regionBytes = PerfOptions.LANES * options.laneBytes();

@@ -18,7 +18,7 @@ public final class UcxPeers {
   private final Map<Long, Long> avoidedUntilNanos = new ConcurrentHashMap<>();
 
   /**
-   * @param reaches whether this executor's UCX has any transport to a peer
+   * @param reaches whether this executor's UCX can be expected to reach a peer
    * @param avoidTime how long after a failure UCX is tried again
    */
   public UcxPeers(Predicate<PeerAddress> reaches, LogOnce log, Duration avoidTime) {
@@ -44,9 +44,20 @@ public final class UcxPeers {
   /** Makes all readers use Spark's transport to that executor for a while. */
   void avoid(RemoteExecutor executor, Exception cause) {
     PeerAddress peer = requireNonNull(executor.ucxAddress());
-    long until = System.nanoTime() + avoidTime.toNanos();
-    if (avoidedUntilNanos.put(peer.id(), until) == null) {
-      Counter.FALLBACK_PEERS.add(1);
+    if (avoidedUntilNanos.put(peer.id(), System.nanoTime() + avoidTime.toNanos()) != null) {
+      return;
+    }
+    Counter.FALLBACK_PEERS.add(1);
+    if (!reaches.test(peer)) {
+      log.warn(
+          "first connection",
+          ("could not connect to executor %s on %s by UCX (%s), and uses Spark's transport to each"
+               + " peer until UCX has reached it. If that executor is alive, check that the"
+               + " firewall allows spark.shuffle.faro.ucx.ports. If the hosts have RDMA cards that"
+               + " do not reach each other, set spark.shuffle.faro.rdma.cards to those that do, or"
+               + " to none.")
+              .formatted(executor.id(), executor.location().host(), cause.getMessage()));
+    } else {
       log.warn(
           peer.id(),
           ("cannot get blocks from executor %s on %s by UCX (%s), and uses Spark's transport for"

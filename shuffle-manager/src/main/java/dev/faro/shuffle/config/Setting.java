@@ -48,6 +48,18 @@ public record Setting<T>(String key, String accepted, Function<String, T> parser
             return ends[0] + "-" + ends[1];
           });
 
+  public static final Setting<List<String>> RDMA_CARDS =
+      new Setting<>(
+          PREFIX + "rdma.cards",
+          "none, or names such as mlx5_0,mlx5_1, without a port",
+          text -> {
+            List<String> names = Stream.of(text.split(",", -1)).map(String::trim).toList();
+            if (!names.stream().allMatch(name -> name.matches("[\\w.-]+"))) {
+              throw new IllegalArgumentException("Not a card's name");
+            }
+            return text.equalsIgnoreCase("none") ? List.of() : names;
+          });
+
   public static final Setting<List<String>> BLOCK_ID_READERS =
       new Setting<>(
           PREFIX + "blockIdReaders",
@@ -72,6 +84,7 @@ public record Setting<T>(String key, String accepted, Function<String, T> parser
           DEVICE_SIZE,
           MANAGED_SIZE,
           NIC_SIZE,
+          RDMA_CARDS,
           REQUIRED,
           TRUSTED_NETWORK,
           UCX_LIBRARY,

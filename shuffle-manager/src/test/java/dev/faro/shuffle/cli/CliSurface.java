@@ -30,7 +30,9 @@ public final class CliSurface {
     lines.add("default faro perf --gpu " + perf.gpu());
     lines.add("default faro perf --address " + perf.address());
 
-    write(root.resolve("proc/self/limits"), "Max locked memory    65536    unlimited    bytes\n");
+    write(
+        root.resolve("proc/self/limits"),
+        "Max locked memory    1073741824    unlimited    bytes\n");
     write(root.resolve("sys/class/infiniband/card/ports/1/state"), "ACTIVE");
     List<Finding> findings = new ArrayList<>(Doctor.examine(root, new FullHost()));
     for (Finding.Status status : Finding.Status.values()) {
@@ -81,12 +83,18 @@ public final class CliSurface {
           "1.22.0",
           List.of("cuda_ipc/cuda"),
           Optional.empty(),
+          card -> true,
           cuda -> Optional.empty());
     }
 
     @Override
     public PerfResult measureGets(MemoryKind kind) {
       return new PerfResult(1, 1, 1, 1, true, new PerfResult.Route(false, Link.CMA, false));
+    }
+
+    @Override
+    public PerfResult measureRdmaGets(List<String> ports) {
+      return new PerfResult(1, 1, 1, 1, true, new PerfResult.Route(false, Link.RDMA, false));
     }
 
     @Override

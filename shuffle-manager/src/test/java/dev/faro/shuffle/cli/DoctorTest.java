@@ -59,6 +59,7 @@ class DoctorTest {
           "1.22.0",
           transports,
           Optional.ofNullable(rdmaProblem),
+          card -> rdmaProblem == null,
           cuda -> Optional.ofNullable(cudaMismatch));
     }
 
@@ -69,6 +70,14 @@ class DoctorTest {
         throw getFailure;
       }
       return kind == MemoryKind.HOST ? hostResult : deviceResult;
+    }
+
+    @Override
+    public PerfResult measureRdmaGets(List<String> ports) throws IOException {
+      if (ports.contains("dead:1")) {
+        throw new IOException("the peer did not answer in time");
+      }
+      return result(Link.RDMA, false, true);
     }
 
     @Override
@@ -106,7 +115,10 @@ class DoctorTest {
   void checksRdmaPrerequisites() throws IOException {
     gpuAndCards();
     lockedLimit("8388608");
+    assertThat(problems()).containsExactly("rdma", "locked-memory");
+    assertThat(finding("rdma").facts()).containsEntry("chosen", List.of());
 
+    lockedLimit("1073741824");
     assertThat(problems()).containsExactly("gpudirect", "locked-memory");
     assertThat(finding("gpudirect").cure()).contains("nvidia_peermem");
     assertThat(finding("locked-memory").cure()).contains("ulimit -l", "IPC_LOCK");
@@ -116,6 +128,15 @@ class DoctorTest {
 
     file("proc/self/uid_map", "         0       1000          1\n");
     assertThat(problems()).as("rootless").contains("locked-memory");
+  }
+
+  @Test
+  void flagsACardThatIsUpAndCarriesNothing() throws IOException {
+    card("alive", "pci0000:80/0000:81:00.0", "ACTIVE");
+    assertThat(finding("rdma-get").status()).isEqualTo(Status.OK);
+
+    card("dead", "pci0000:80/0000:82:00.0", "ACTIVE");
+    assertThat(problems()).containsExactly("rdma-get");
   }
 
   @Test

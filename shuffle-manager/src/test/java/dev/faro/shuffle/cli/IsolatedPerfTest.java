@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.faro.memory.DiagnosedException;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class IsolatedPerfTest {
@@ -12,7 +13,7 @@ class IsolatedPerfTest {
   void returnsTheChildsCauseAndRemedy() {
     List<String> absentGpu = List.of("--to", "device", "--gpu", "9999");
 
-    assertThatThrownBy(() -> IsolatedPerf.run(absentGpu))
+    assertThatThrownBy(() -> IsolatedPerf.run(absentGpu, Map.of()))
         .isInstanceOfSatisfying(
             DiagnosedException.class,
             e -> {
@@ -24,7 +25,7 @@ class IsolatedPerfTest {
   @Test
   void reportsAChildThatDies() {
     // The child does not catch the exception that an unknown option causes.
-    assertThatThrownBy(() -> IsolatedPerf.run(List.of("--unknown")))
+    assertThatThrownBy(() -> IsolatedPerf.run(List.of("--unknown"), Map.of()))
         .hasMessage("the test crashed or hung, and ended with status 1");
   }
 }

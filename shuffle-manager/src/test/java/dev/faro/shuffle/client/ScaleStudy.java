@@ -13,6 +13,7 @@ import dev.faro.shuffle.server.UcxServer;
 import dev.faro.shuffle.storage.BlockStore;
 import dev.faro.shuffle.storage.MapOutputWriter;
 import dev.faro.transport.Options;
+import dev.faro.transport.RdmaOptions;
 import dev.faro.transport.Transport;
 import dev.faro.transport.library.LibraryChoice;
 import dev.faro.transport.library.UcxLibrary;
@@ -85,7 +86,15 @@ public final class ScaleStudy {
     Transport ucx =
         Transport.start(
             UcxLibrary.load(LibraryChoice.AUTO, List.of(), false),
-            new Options("study", loopback, null, null, false, 0, Duration.ofMinutes(1)));
+            new Options(
+                "study",
+                loopback,
+                null,
+                null,
+                false,
+                0,
+                RdmaOptions.ANY_CARD,
+                Duration.ofMinutes(1)));
     BlockStore store =
         new BlockStore(
             CONF,

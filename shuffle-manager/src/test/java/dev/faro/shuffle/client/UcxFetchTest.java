@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.faro.shuffle.metrics.Counter;
 import dev.faro.shuffle.protocol.Frame;
 import dev.faro.transport.Options;
+import dev.faro.transport.RdmaOptions;
 import dev.faro.transport.Transport;
 import dev.faro.transport.library.LibraryChoice;
 import dev.faro.transport.library.UcxLibrary;
@@ -31,7 +32,8 @@ class UcxFetchTest {
       Path scratch = Path.of(System.getProperty("java.io.tmpdir"));
       return Transport.start(
           UcxLibrary.load(LibraryChoice.AUTO, List.of(scratch), false),
-          new Options("test", null, null, null, false, 0, Duration.ofMinutes(1)));
+          new Options(
+              "test", null, null, null, false, 0, RdmaOptions.ANY_CARD, Duration.ofMinutes(1)));
     } catch (UcxUnavailableException e) {
       assumeTrue(Boolean.getBoolean("ucx.required"), e.getMessage());
       throw new AssertionError(e);

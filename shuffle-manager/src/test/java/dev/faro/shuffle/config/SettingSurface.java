@@ -30,6 +30,12 @@ public final class SettingSurface {
         lines.add(hostSize("local", 16, 32));
         lines.add(hostSize("yarn", 16, 256));
         lines.add(hostSize("k8s://cluster", 16, 256));
+      } else if (setting.equals(Setting.RDMA_CARDS)) {
+        lines.add(
+            "default "
+                + key
+                + " "
+                + FaroConf.of(base()).rdmaCards().map(List::toString).orElse("any card"));
       } else {
         lines.add("default " + key + " " + valueThatChangesNothing(key, accepted));
       }
@@ -38,6 +44,9 @@ public final class SettingSurface {
   }
 
   private static List<String> samples(Setting<?> setting) {
+    if (setting.equals(Setting.RDMA_CARDS)) {
+      return List.of("none", "mlx5_0,mlx5_1");
+    }
     return setting.equals(Setting.BLOCK_ID_READERS)
         ? List.of("Reader", "com.example.Reader,Other")
         : SAMPLES;

@@ -39,7 +39,7 @@ final class RdmaDiagnosis {
     return Optional.of(new Problem(cause, why.remedy()));
   }
 
-  private static boolean isSeen(RdmaCard card, Set<String> seen) {
+  static boolean isSeen(RdmaCard card, Set<String> seen) {
     return seen.contains(card.name())
         || seen.stream()
             .anyMatch(s -> s.length() >= SHORTEST_CUT_NAME && card.name().startsWith(s));

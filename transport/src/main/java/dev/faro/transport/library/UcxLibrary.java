@@ -65,6 +65,11 @@ public final class UcxLibrary {
     return ucp;
   }
 
+  /** Returns whether UCX has a driver for the card, and may open it. */
+  public boolean canOpen(RdmaCard card) {
+    return RdmaDiagnosis.isSeen(card, VerbsDevices.seenBy(ucp));
+  }
+
   /** Returns {@link #diagnoseRdma}'s result as one line. */
   public Optional<String> rdmaProblem() {
     return diagnoseRdma().map(Problem::message);

@@ -49,9 +49,9 @@ final class Ucp {
       parameters.setLong(8, slab.address());
       parameters.setLong(16, slab.length());
       parameters.setInt(32, memoryType);
-      check(slab.length(), status("ucp_mem_map", context, parameters, handle));
+      check(slab.length(), memoryType, status("ucp_mem_map", context, parameters, handle));
     }
-    return pack(context, handle.getValue(), slab.address(), slab.length(), id);
+    return pack(context, handle.getValue(), slab.address(), slab.length(), memoryType, id);
   }
 
   /** Has UCX allocate and register memory. Unmapping frees it. */
@@ -63,21 +63,22 @@ final class Ucp {
       parameters.setLong(16, bytes);
       parameters.setInt(24, MAP_ALLOCATE);
       parameters.setInt(32, memoryType);
-      check(bytes, status("ucp_mem_map", context, parameters, handle));
+      check(bytes, memoryType, status("ucp_mem_map", context, parameters, handle));
       attributes.setLong(0, MEMORY_ADDRESS);
       status("ucp_mem_query", handle.getValue(), attributes);
-      return pack(context, handle.getValue(), attributes.getLong(8), bytes, id);
+      return pack(context, handle.getValue(), attributes.getLong(8), bytes, memoryType, id);
     }
   }
 
-  private Registration pack(long context, long handle, long address, long bytes, int id)
+  private Registration pack(
+      long context, long handle, long address, long bytes, int memoryType, int id)
       throws MemoryException {
     PointerByReference key = new PointerByReference();
     LongByReference keyBytes = new LongByReference();
     byte packed = status("ucp_rkey_pack", context, handle, key, keyBytes);
     if (packed != 0) {
       status("ucp_mem_unmap", context, handle);
-      check(bytes, packed);
+      check(bytes, memoryType, packed);
     }
     byte[] remoteKey = key.getValue().getByteArray(0, Math.toIntExact(keyBytes.getValue()));
     library.getFunction("ucp_rkey_buffer_release").invokeVoid(new Object[] {key.getValue()});
@@ -124,13 +125,16 @@ final class Ucp {
     return (byte) library.getFunction(function).invokeInt(arguments);
   }
 
-  private void check(long bytes, byte status) throws MemoryException {
+  private void check(long bytes, int memoryType, byte status) throws MemoryException {
     if (status != 0) {
       String reason =
           library.getFunction("ucs_status_string").invokeString(new Object[] {(int) status}, false);
       String cause = "UCX could not register " + bytes + " bytes (" + reason + ")";
-      throw new MemoryException(
-          new Problem(cause, "with an RDMA card, raise the locked-memory limit (ulimit -l)"), null);
+      String remedy =
+          memoryType == memoryType(MemoryKind.HOST)
+              ? "with an RDMA card, raise the locked-memory limit (ulimit -l)"
+              : "with an RDMA card, check that the GPU's BAR1 is large enough (nvidia-smi -q)";
+      throw new MemoryException(new Problem(cause, remedy), null);
     }
   }
 }

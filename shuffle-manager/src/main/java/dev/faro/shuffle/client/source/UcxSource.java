@@ -2,8 +2,6 @@ package dev.faro.shuffle.client.source;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.faro.memory.Extent;
-import dev.faro.memory.MemoryException;
 import dev.faro.memory.Pool;
 import dev.faro.memory.Target;
 import dev.faro.shuffle.client.Attempt;
@@ -16,6 +14,7 @@ import dev.faro.shuffle.metrics.Counter;
 import dev.faro.shuffle.metrics.LogOnce;
 import dev.faro.shuffle.protocol.FetchRequest;
 import dev.faro.shuffle.protocol.FetchResponse;
+import dev.faro.transport.PeerAddress;
 import dev.faro.transport.TransferRequest;
 import dev.faro.transport.TransferResult;
 import dev.faro.transport.Transport;
@@ -30,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * Fetches from another executor's store by UCX get.
  *
  * @param landingPool GPU memory for frames that are in the peer's GPU memory, which CUDA IPC cannot
- *     write to the host. Null without a GPU.
+ *     write to the host, and for small device blocks that come by RDMA. Null without a GPU.
  */
 public record UcxSource(Transport ucx, @Nullable Pool landingPool, LogOnce log)
     implements BlockSource {
@@ -41,22 +40,36 @@ public record UcxSource(Transport ucx, @Nullable Pool landingPool, LogOnce log)
 
   @Override
   public Fetch start(Attempt attempt, FetchRequest request, List<Target> into) {
-    boolean framed = request.isFramed();
-    Extent landing =
-        framed && landingPool != null && !request.codec().isCompressed()
-            ? landingPool.tryAllocate(request.maxBytes())
-            : null;
+
+    LandingBuffer landing =
+        landingFor(requireNonNull(attempt.executor().ucxAddress()), request, into);
     List<Target> host = request.direct() ? List.of() : into;
     List<Target> device =
-        request.direct() ? into : landing == null ? List.of() : List.of(Target.of(landing));
+        landing != null
+            ? List.of(Target.of(landing.extent()))
+            : request.direct() ? into : List.of();
     // Unframed bytes are valid only if the peer confirms that its lease outlasted the gets.
     CompletableFuture<TransferResult> transfer =
         ucx.transfer(
             requireNonNull(attempt.executor().ucxAddress()),
-            new TransferRequest(request.encode(), host, device, !framed, attempt.timeout()));
+            new TransferRequest(
+                request.encode(), host, device, !request.isFramed(), attempt.timeout()));
     CompletableFuture<TransferResult> arrival =
         transfer.whenComplete((result, error) -> recordArrival(attempt.link(), result));
     return new Gets(attempt.executor(), request, into, landing, transfer, arrival.copy(), log);
+  }
+
+  private @Nullable LandingBuffer landingFor(
+      PeerAddress peer, FetchRequest request, List<Target> into) {
+    if (landingPool == null || request.codec().isCompressed()) {
+      return null;
+    }
+    if (request.isFramed()) {
+      return LandingBuffer.tryAllocate(landingPool, request.maxBytes());
+    }
+    return request.direct() && ucx.usesRdmaWith(peer)
+        ? LandingBuffer.forSmallUnregistered(landingPool, into)
+        : null;
   }
 
   private static void recordArrival(PeerLink link, @Nullable TransferResult result) {
@@ -78,7 +91,7 @@ public record UcxSource(Transport ucx, @Nullable Pool landingPool, LogOnce log)
       RemoteExecutor executor,
       FetchRequest request,
       List<Target> into,
-      @Nullable Extent landing,
+      @Nullable LandingBuffer landing,
       CompletableFuture<TransferResult> transfer,
       CompletableFuture<TransferResult> arrival,
       LogOnce log)
@@ -87,7 +100,7 @@ public record UcxSource(Transport ucx, @Nullable Pool landingPool, LogOnce log)
     public FetchResult result() throws IOException {
       TransferResult result = arrival.join();
       if (landing != null) {
-        copyToHost(landing, result.gets());
+        landing.copyTo(into, result.gets());
         landing.close();
       }
       result.gets().forEach(this::count);
@@ -103,19 +116,6 @@ public record UcxSource(Transport ucx, @Nullable Pool landingPool, LogOnce log)
         bytes -= length;
       }
       return new FetchResult(response, chunks);
-    }
-
-    /** Copies what landed in GPU memory to the host, with one copy for adjacent gets. */
-    private void copyToHost(Extent from, List<TransferResult.Get> gets) throws MemoryException {
-      long start = 0;
-      for (int i = 0; i < gets.size(); i++) {
-        long end = gets.get(i).offset() + gets.get(i).length();
-        if (!gets.get(i).onDevice()) {
-          start = end;
-        } else if (i + 1 == gets.size() || !gets.get(i + 1).onDevice()) {
-          from.read(start, into.get(0).address() + start, end - start);
-        }
-      }
     }
 
     private void count(TransferResult.Get get) {
