@@ -240,6 +240,13 @@
       </properties>
     </profile>
     <profile>
+      <!-- Jobs between emulated RDMA cards. -->
+      <id>rdma</id>
+      <properties>
+        <unit.skip>true</unit.skip>
+      </properties>
+    </profile>
+    <profile>
       <!-- Jobs that spark-submit starts on Hadoop's mini cluster. -->
       <id>yarn</id>
       <modules>

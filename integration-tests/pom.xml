@@ -14,9 +14,9 @@
     <maven.install.skip>true</maven.install.skip>
     <faro.long>false</faro.long>
     <it.forks>1</it.forks>
-    <!-- The packages "matrix", "ecosystem", "yarn" and "rapids" run only in the profiles of those names. -->
+    <!-- The packages "matrix", "ecosystem", "yarn", "rdma" and "rapids" run only in their profiles. -->
     <it.included>**/*IT.java</it.included>
-    <it.excluded>**/matrix/*, **/ecosystem/*, **/yarn/*, **/rapids/*</it.excluded>
+    <it.excluded>**/matrix/*, **/ecosystem/*, **/yarn/*, **/rdma/*, **/rapids/*</it.excluded>
     <!-- The modules that lay out these releases for the tests are LAYOUT-3.5 and LAYOUT-4.0. -->
     <it.layout>spark</it.layout>
   </properties>
@@ -238,6 +238,13 @@
           </exclusions>
         </dependency>
       </dependencies>
+    </profile>
+    <profile>
+      <id>rdma</id>
+      <properties>
+        <it.included>**/rdma/*IT.java</it.included>
+        <it.excluded>**/matrix/*, **/rapids/*</it.excluded>
+      </properties>
     </profile>
     <profile>
       <id>yarn</id>

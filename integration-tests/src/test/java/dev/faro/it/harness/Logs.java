@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** What Faro has logged in one application. A JVM is named by executor id or {@link #DRIVER}. */
 public final class Logs {
@@ -45,6 +46,13 @@ public final class Logs {
         .singleElement(STRING)
         .startsWith("Faro")
         .contains(setting);
+  }
+
+  /** Returns how many error lines UCX itself has written in an executor. */
+  public long ucxErrorLines(String executor) throws IOException {
+    try (Stream<String> lines = Files.lines(executors.resolve(executor).resolve("stdout"))) {
+      return lines.filter(line -> line.matches(".*UCX +ERROR.*")).count();
+    }
   }
 
   private List<String> messages(String jvm, String level) {
