@@ -29,6 +29,8 @@ import java.util.Set;
  * 3 release  u8 1 if the server must confirm
  * 4 released u8 1 if the lease had not expired
  * 5 renewal  nothing; like any message, it renews all of the sender's leases
+ * 6 inquiry  u8 1 if the client asks, which is answered only if the transfer is unknown: to a
+ *            client as by an expired lease, and to a server by a release
  * </pre>
  *
  * Decoding checks that each range of a response lies within its slab.
@@ -61,6 +63,9 @@ record Message(long sender, long receiver, long transfer, Body body) {
 
   record Renewal() implements Body {}
 
+  /** Asks whether the other end still knows of a transfer that is taking long. */
+  record Inquiry(boolean byClient) implements Body {}
+
   record RemoteSlab(int id, MemoryKind kind, long address, long length, byte[] remoteKey) {}
 
   record RemoteRange(int slabIndex, long offset, int length) {}
@@ -90,6 +95,9 @@ record Message(long sender, long receiver, long transfer, Body body) {
       } else if (body instanceof Released released) {
         out.writeByte(4);
         out.writeBoolean(released.wasLive);
+      } else if (body instanceof Inquiry inquiry) {
+        out.writeByte(6);
+        out.writeBoolean(inquiry.byClient);
       } else {
         out.writeByte(5);
       }
@@ -147,6 +155,7 @@ record Message(long sender, long receiver, long transfer, Body body) {
       case 3 -> new Release(in.get() == 1);
       case 4 -> new Released(in.get() == 1);
       case 5 -> new Renewal();
+      case 6 -> new Inquiry(in.get() == 1);
       default -> throw new ProtocolException("its type is unknown");
     };
   }

@@ -126,6 +126,10 @@ final class MessageDispatcher {
     if (peer == null) {
       return;
     }
+    if (message.body() instanceof Message.Inquiry inquiry) {
+      peer.onInquiry(transfer, inquiry);
+      return;
+    }
     peer.recordProgress();
     if (message.body() instanceof Message.MetadataResponse response) {
       peer.client.onResponse(transfer, response);

@@ -6,8 +6,10 @@ import dev.faro.transport.ucx.UcxEndpoint;
 import dev.faro.transport.ucx.UcxWorker;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * The connection to one other worker, with our transfers from it and its leases on our memory.
@@ -30,10 +32,11 @@ final class Peer {
 
   private final long selfId;
   private final Map<Long, Lease> leases = new HashMap<>();
-  private int unanswered;
+  private final Set<Long> unanswered = new HashSet<>();
   private boolean failed;
   private long lastProgressNanos = System.nanoTime();
   private long lastSentNanos;
+  private long lastInquiryNanos = System.nanoTime();
 
   private record Lease(Runnable release, long startNanos, long nanos) {}
 
@@ -73,16 +76,14 @@ final class Peer {
   }
 
   /** Admits a request if under the limit. Then {@link #respond} or {@link #refuse} must follow. */
-  boolean admitRequest() {
-    boolean admitted = unanswered + leases.size() < MAX_OPEN_REQUESTS;
-    unanswered += admitted ? 1 : 0;
-    return admitted;
+  boolean admitRequest(long transfer) {
+    return unanswered.size() + leases.size() < MAX_OPEN_REQUESTS && unanswered.add(transfer);
   }
 
   /** Sends the response and opens a lease. {@code release} runs exactly once, when that ends. */
   void respond(
       long transfer, Message.MetadataResponse response, Runnable release, long leaseNanos) {
-    unanswered--;
+    unanswered.remove(transfer);
     Lease lease = new Lease(release, System.nanoTime(), leaseNanos);
     if (failed || leases.putIfAbsent(transfer, lease) != null) {
       release.run();
@@ -92,7 +93,7 @@ final class Peer {
   }
 
   void refuse(long transfer, String reason) {
-    unanswered--;
+    unanswered.remove(transfer);
     send(transfer, new Message.Refusal(reason));
   }
 
@@ -116,7 +117,40 @@ final class Peer {
         .map(Map.Entry::getKey)
         .toList()
         .forEach(this::release);
+    if (nowNanos - lastInquiryNanos > RENEWAL_NANOS) {
+      lastInquiryNanos = nowNanos;
+      inquire(nowNanos);
+    }
     return !leases.isEmpty() || !client.isIdle();
+  }
+
+  /**
+   * Asks about what only the progress of other transfers keeps from expiring. The peer may have
+   * forgotten it, since UCX does not always report that the other end has dropped its connection.
+   */
+  private void inquire(long nowNanos) {
+    client.awaitingPastTimeout(nowNanos).forEach(transfer -> sendInquiry(transfer, true));
+    Map.copyOf(leases)
+        .forEach(
+            (transfer, lease) -> {
+              if (nowNanos - lease.startNanos > lease.nanos) {
+                sendInquiry(transfer, false);
+              }
+            });
+  }
+
+  /** An inquiry is no progress, so it does not take the place of a renewal. */
+  private void sendInquiry(long transfer, boolean asClient) {
+    endpoint.send(
+        new Message(selfId, address.id(), transfer, new Message.Inquiry(asClient)).encode());
+  }
+
+  void onInquiry(long transfer, Message.Inquiry inquiry) {
+    if (inquiry.byClient() && !unanswered.contains(transfer) && !leases.containsKey(transfer)) {
+      send(transfer, new Message.Released(false));
+    } else if (!inquiry.byClient() && !client.isActive(transfer)) {
+      send(transfer, new Message.Release(false));
+    }
   }
 
   boolean hasFailed() {

@@ -205,7 +205,9 @@ final class TransferClient {
 
   void onReleased(long id, boolean wasLive) {
     Transfer transfer = active.get(id);
-    if (transfer != null && transfer.pendingResult != null && transfer.pendingGets == 0) {
+    if (transfer != null && transfer.pendingResult == null) {
+      onRefusal(id, "it has lost the request");
+    } else if (transfer != null && transfer.pendingGets == 0) {
       active.remove(id);
       if (wasLive) {
         transfer.result.complete(transfer.pendingResult);
@@ -229,6 +231,19 @@ final class TransferClient {
     return active.isEmpty();
   }
 
+  boolean isActive(long id) {
+    return active.containsKey(id);
+  }
+
+  /** Returns the transfers that are older than their timeout and wait for a message. */
+  List<Long> awaitingPastTimeout(long nowNanos) {
+    return active.entrySet().stream()
+        .filter(entry -> entry.getValue().pendingGets == 0)
+        .filter(entry -> nowNanos - entry.getValue().sentNanos > timeoutNanos(entry.getValue()))
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+
   boolean isOverdue(long nowNanos) {
     return Stream.concat(active.values().stream(), waiting.stream())
         .anyMatch(
@@ -237,7 +252,9 @@ final class TransferClient {
 
   /** A fabric that drops RoCE reports no error, so a probe that may take it is given less time. */
   private long timeoutNanos(Transfer transfer) {
-    boolean mayBeDropped = transfer.probing && self.sharesRdmaWith(peer.address.capabilities);
+    Capabilities other = peer.address.capabilities;
+    boolean isCudaIpc = self.sharesHostWith(other) && !transfer.routes.containsValue(Route.HOST);
+    boolean mayBeDropped = transfer.probing && self.sharesRdmaWith(other) && !isCudaIpc;
     return transfer.request.timeout().toNanos() / (mayBeDropped ? 4 : 1);
   }
 

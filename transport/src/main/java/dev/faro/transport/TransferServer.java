@@ -52,7 +52,7 @@ final class TransferServer {
         }
       }
       peer.send(transfer, response.build(new byte[0]));
-    } else if (peer.admitRequest()) {
+    } else if (peer.admitRequest(transfer)) {
       handler.serve(request.request(), new Responder(peer, transfer, request));
     } else {
       String reason = "one peer may have %d requests open; lower spark.reducer.maxSizeInFlight";

@@ -29,6 +29,7 @@ class MessageTest {
             bytes ->
                 Arbitraries.<Message.Body>of(
                     new Message.Renewal(),
+                    new Message.Inquiry(true),
                     new Message.MetadataRequest(
                         true, false, EnumSet.of(MemoryKind.DEVICE), bytes, bytes),
                     new Message.MetadataResponse(
