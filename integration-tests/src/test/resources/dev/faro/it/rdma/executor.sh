@@ -18,7 +18,8 @@ fi
 mount -t tmpfs tmpfs /dev/shm
 cat /proc/sys/kernel/random/uuid >boot_id
 mount --bind boot_id /proc/sys/kernel/random/boot_id
-export SPARK_LOCAL_IP=192.0.2.1$FARO_TEST_CARD
+# Both ends of the cable are local, so UCX finds no TCP route from one to the other. TCP stays on one.
+export SPARK_LOCAL_IP=192.0.2.10
 export SPARK_LOCAL_HOSTNAME=$SPARK_LOCAL_IP
 command=("$FARO_TEST_JAVA" "-Dspark.shuffle.faro.rdma.cards=rxe$FARO_TEST_CARD" "${@/#127.0.0.1/$SPARK_LOCAL_IP}")
 if [[ -e /run/tmp/memlock ]]; then
