@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.faro.transport.ucx.UcxEndpoint;
 import dev.faro.transport.ucx.UcxWorker;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -30,6 +31,9 @@ final class Peer {
   final UcxEndpoint endpoint;
   final TransferClient client;
 
+  /** Ours, and any that is paired with the peer's. */
+  private final List<UcxEndpoint> endpoints = new ArrayList<>();
+
   private final long selfId;
   private final Map<Long, Lease> leases = new HashMap<>();
   private final Set<Long> unanswered = new HashSet<>();
@@ -49,8 +53,29 @@ final class Peer {
       throws IOException {
     this.selfId = self.id();
     this.address = address;
-    this.endpoint = new UcxEndpoint(worker, address.ucx, this::fail);
+    this.endpoint = connect(worker, self);
     this.client = new TransferClient(this, self, pages, history);
+  }
+
+  /**
+   * Over TCP between hosts, each end sends its messages and gets on a connection of its own. On a
+   * shared one, a request would queue behind the bytes that the other end is getting, and the link
+   * would carry data in one direction at a time. UCX pairs two workers' endpoints in the order of
+   * their making, and answers the peer's gets on the one that is paired with the peer's.
+   */
+  private UcxEndpoint connect(UcxWorker worker, PeerAddress self) throws IOException {
+    Capabilities other = address.capabilities;
+    boolean overTcp =
+        !self.capabilities.sharesHostWith(other) && !self.capabilities.sharesRdmaWith(other);
+    try {
+      while (endpoints.size() < (overTcp ? 2 : 1)) {
+        endpoints.add(new UcxEndpoint(worker, address.ucx, this::fail));
+      }
+    } catch (IOException e) {
+      endpoints.forEach(UcxEndpoint::close);
+      throw e;
+    }
+    return endpoints.get(overTcp && self.id() > address.id() ? 1 : 0);
   }
 
   void send(long transfer, Message.Body body) {
@@ -160,7 +185,7 @@ final class Peer {
   void fail(String reason) {
     if (!failed) {
       failed = true;
-      endpoint.close();
+      endpoints.forEach(UcxEndpoint::close);
       client.fail(reason);
       List.copyOf(leases.keySet()).forEach(this::release);
     }
