@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.faro.it.harness.Counters;
 import dev.faro.it.harness.Digest;
 import dev.faro.it.harness.Job;
+import dev.faro.it.harness.Logs;
 import dev.faro.it.harness.Pairs;
 import dev.faro.it.harness.Run;
 import dev.faro.it.harness.Spark;
@@ -17,7 +18,9 @@ import dev.faro.it.harness.Suite;
 import dev.faro.it.yarn.SparkClient.Result;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.spark.unsafe.Platform;
 import org.junit.jupiter.api.AfterAll;
@@ -99,14 +102,18 @@ class YarnIT {
     assertReadByGetAndThenFromFiles(result.value());
     assertNoneKilled(result, DEFAULT_CONTAINER_MIB);
     Counters counters = result.value().whileOwnersLive().counters();
-    for (String owner : List.of("1", "2")) {
+    Set<String> owners = new HashSet<>(counters.byJvm().keySet());
+    owners.remove(Logs.DRIVER);
+    assertThat(owners).hasSizeGreaterThan(1);
+    for (String owner : owners) {
       Counters ofOwner = counters.of(owner);
       ofOwner.assertCounter("write.bytes.host").isGreaterThan(DEFAULT_POOL_MIB * MIB);
       ofOwner.assertCounter("evict.bytes").isPositive();
       ofOwner.assertCounter("pool.host.usedBytes").isBetween(1L, DEFAULT_POOL_MIB * MIB);
     }
-    assertThat(result.executors().subList(0, 2))
-        .allSatisfy(owner -> assertThat(owner.peakMib()).isGreaterThan(1024 + DEFAULT_POOL_MIB));
+    assertThat(result.executors())
+        .filteredOn(executor -> executor.peakMib() > 1024 + DEFAULT_POOL_MIB)
+        .hasSizeGreaterThan(1);
   }
 
   /** Shows that the other tests would notice an executor that takes too much. */

@@ -6,6 +6,8 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +31,7 @@ public final class ExecutorLiveness {
   private final Predicate<String> isRegistered;
   private final LongSupplier nanoClock;
   private final Map<String, Answer> answers = new ConcurrentHashMap<>();
+  private final Map<String, Lock> queryLocks = new ConcurrentHashMap<>();
   private final RateLimiter queryLimiter;
 
   /** When each silent executor was last reported, in the order in which to check them. */
@@ -52,17 +55,35 @@ public final class ExecutorLiveness {
   /** Whether the executor is known to be lost. Queries the driver only to confirm a loss. */
   boolean isKnownLost(String id) {
     Answer last = answers.get(id);
-    return last != null && last.state != State.PRESENT && isLost(id);
+    return last != null && last.state != State.PRESENT && (isFresh(last) || isLost(id));
   }
 
-  /** Whether an executor that failed a fetch is lost. Queries the driver unless cached. */
+  /**
+   * Whether an executor that failed a fetch is lost. Queries the driver unless cached, and waits
+   * for a query that is under way, since the caller will blame the network otherwise.
+   */
   boolean isLost(String id) {
+    Lock lock = queryLocks.computeIfAbsent(id, first -> new ReentrantLock());
+    try {
+      lock.lockInterruptibly();
+    } catch (InterruptedException killed) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
+    try {
+      return cachedOrQueried(id);
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private boolean cachedOrQueried(String id) {
     Answer last = answers.get(id);
     if (last != null && isFresh(last)) {
       return last.state != State.PRESENT;
     }
     State before = last == null ? State.PRESENT : last.state;
-    // Renew the previous answer, so that other threads do not query the driver meanwhile.
+    // Renew the previous answer, so that readers that need no new one go on meanwhile.
     cache(id, before);
     try {
       State now =
@@ -72,6 +93,7 @@ public final class ExecutorLiveness {
       cache(id, now);
       return now != State.PRESENT;
     } catch (Exception noAnswer) { // Scala throws checked exceptions without declaring them.
+      cache(id, before);
       return before != State.PRESENT;
     }
   }

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -36,6 +38,51 @@ class ExecutorLivenessTest {
     nowNanos += SECONDS.toNanos(31);
 
     assertThat(liveness.isKnownLost("1")).isFalse();
+  }
+
+  @Test
+  void aFailedFetchWaitsForAnotherTasksQuery() throws InterruptedException {
+    CompletableFuture<Void> asked = new CompletableFuture<>();
+    CompletableFuture<Boolean> answer = new CompletableFuture<>();
+    ExecutorLiveness shared =
+        new ExecutorLiveness(
+            id -> {
+              asked.complete(null);
+              return answer.join();
+            },
+            () -> 0);
+    CompletableFuture<Boolean> first = CompletableFuture.supplyAsync(() -> shared.isLost("1"));
+    asked.join();
+    AtomicBoolean lost = new AtomicBoolean();
+    Thread second = new Thread(() -> lost.set(shared.isLost("1")));
+
+    second.start();
+    while (second.getState() == Thread.State.RUNNABLE) {
+      Thread.onSpinWait();
+    }
+    assertThat(shared.isLostRateLimited("1")).as("a reader that only stalls goes on").isFalse();
+    answer.complete(false);
+    second.join();
+
+    assertThat(first.join()).isTrue();
+    assertThat(lost).isTrue();
+  }
+
+  @Test
+  void aQueryThatTimesOutIsNotRepeatedByThoseWhoWaitedForIt() {
+    ExecutorLiveness silent =
+        new ExecutorLiveness(
+            id -> {
+              queries++;
+              nowNanos += SECONDS.toNanos(120);
+              throw new IllegalStateException("timed out");
+            },
+            () -> nowNanos);
+
+    assertThat(silent.isLost("1")).isFalse();
+    assertThat(silent.isLost("1")).isFalse();
+
+    assertThat(queries).isOne();
   }
 
   @Test
