@@ -41,6 +41,21 @@ class StartFailureIT {
   }
 
   @OnSpark(quick = {})
+  void takesSparksTransportOnAProcessorWithoutUcx(Spark spark) {
+    Application application =
+        spark.with(
+            Setup.cluster("other-processor")
+                .set("spark.executor.extraJavaOptions", "-Dos.arch=aarch64")
+
+                // Spark's own zstd would look for that processor's library too.
+                .set("spark.shuffle.mapStatus.compression.codec", "lzf"));
+
+    PAIRS.check(application).assertFetchedBySparkTransport();
+
+    EXECUTORS.forEach(executor -> application.logs().assertWarnedOnce(executor, "aarch64"));
+  }
+
+  @OnSpark(quick = {})
   void failsWithoutUcxWhenRequired(Spark spark) {
     Application application =
         spark.with(Setup.cluster("no-ucx-required").withoutUcx().faro("required", "true"));

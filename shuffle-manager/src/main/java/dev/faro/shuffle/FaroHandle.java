@@ -1,9 +1,15 @@
 package dev.faro.shuffle;
 
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.util.function.Supplier;
 import org.apache.spark.ShuffleDependency;
+import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.BaseShuffleHandle;
 import org.apache.spark.shuffle.ShuffleHandle;
 import org.apache.spark.shuffle.sort.SortShuffleManager;
+import org.apache.spark.util.CollectionAccumulator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Marks a shuffle whose blocks are in Faro's format.
@@ -12,11 +18,41 @@ import org.apache.spark.shuffle.sort.SortShuffleManager;
  * class than the manager's does. So never cast to this class or test for it with {@code
  * instanceof}.
  */
-final class FaroHandle<K, V, C> extends BaseShuffleHandle<K, V, C> {
+final class FaroHandle<K, V, C> extends BaseShuffleHandle<K, V, C>
+    implements Supplier<@Nullable CollectionAccumulator<byte[]>> {
+  /** A DStream's checkpoint can hold a handle, so this must not change. */
   private static final long serialVersionUID = 1;
 
-  FaroHandle(int shuffleId, ShuffleDependency<K, V, C> dependency) {
+  /** Deserializing an accumulator registers it with the task, which then sends it back. */
+  private @Nullable CollectionAccumulator<byte[]> taskReports;
+
+  FaroHandle(
+      int shuffleId,
+      ShuffleDependency<K, V, C> dependency,
+      @Nullable CollectionAccumulator<byte[]> taskReports) {
     super(shuffleId, dependency);
+    this.taskReports = taskReports;
+  }
+
+  /** A restored checkpoint's accumulator is not registered, and Spark would refuse to send it. */
+  private void readObject(ObjectInputStream in) throws IOException, ClassNotFoundException {
+    in.defaultReadObject();
+    if (TaskContext.get() == null) {
+      taskReports = null;
+    }
+  }
+
+  @Override
+  public @Nullable CollectionAccumulator<byte[]> get() {
+    return taskReports;
+  }
+
+  /**
+   * Returns the accumulator of Faro's handle, through an interface that all class loaders share.
+   */
+  @SuppressWarnings("unchecked")
+  static @Nullable CollectionAccumulator<byte[]> taskReportsOf(ShuffleHandle handle) {
+    return ((Supplier<@Nullable CollectionAccumulator<byte[]>>) handle).get();
   }
 
   /**

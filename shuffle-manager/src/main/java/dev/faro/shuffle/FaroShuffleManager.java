@@ -94,6 +94,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
     Optional<Reason> reason = fallback.decide();
     if (reason.isPresent()) {
       noteFallback(reason.get());
+      monitor.fallsBack(shuffleId, reason.get().cause());
       return super.registerShuffle(shuffleId, dependency);
     }
     if (conf.migrationRequested() && !conf.migration()) {
@@ -103,7 +104,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
               + " decommissioned executor run again; unset that.");
     }
     blockIdReads.watch(context, shuffleId);
-    return new FaroHandle<>(shuffleId, dependency);
+    return new FaroHandle<>(shuffleId, dependency, monitor.taskReports());
   }
 
   private void warn(List<String> warnings) {
@@ -136,6 +137,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
     }
     ShuffleDependency<K, V, Object> dependency = FaroHandle.dependencyOf(handle);
     ShuffleFormat<K, V> format = formats.of(dependency, context, env().store());
+    monitor.reportAtEnd(context, FaroHandle.taskReportsOf(handle));
     monitor.mapStarts(handle.shuffleId(), formats.usesDeviceFormat(dependency), context);
     return new FaroWriter<>(env().writerContext(), dependency, mapId, format, metrics);
   }
@@ -157,9 +159,11 @@ public final class FaroShuffleManager extends SortShuffleManager {
       MapLocations blocks =
           new MapLocations(
               handle.shuffleId(), partitions, startMap, endMap, startPartition, endPartition);
+      ReadTask task = new ReadTask(env().client(), blocks, context, metrics);
+      monitor.reportAtEnd(context, FaroHandle.taskReportsOf(handle));
       reader =
           new FaroReader<>(
-              new ReadTask(env().client(), blocks, context, metrics),
+              task,
               dependency,
               serializers.of(dependency),
               formats.of(dependency, context, env().store()));
@@ -207,6 +211,7 @@ public final class FaroShuffleManager extends SortShuffleManager {
     }
     serializers.forget(shuffleId);
     blockIdReads.forget(shuffleId);
+    monitor.forget(shuffleId);
     return super.unregisterShuffle(shuffleId);
   }
 

@@ -4,6 +4,7 @@ import dev.faro.memory.CudaDriver;
 import dev.faro.memory.MemoryException;
 import dev.faro.shuffle.config.FaroConf;
 import dev.faro.shuffle.config.MemoryLimits;
+import dev.faro.shuffle.config.Release;
 import dev.faro.shuffle.config.Setting;
 import dev.faro.shuffle.metrics.Counter;
 import dev.faro.shuffle.metrics.LogOnce;
@@ -132,7 +133,7 @@ final class Hardware {
               + " spark.executor.memoryOverhead and "
               + Setting.HOST_SIZE.key();
     }
-    log.inform("start", message);
+    log.inform("start", message + " (release " + Release.VERSION + ")");
   }
 
   private void fallBack(Counter counter, String causeAndCure, String instead, Throwable cause) {

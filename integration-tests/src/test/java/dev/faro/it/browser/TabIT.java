@@ -1,21 +1,19 @@
 package dev.faro.it.browser;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.faro.it.harness.Http.get;
+import static dev.faro.it.harness.Http.rows;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.faro.it.harness.Application;
 import dev.faro.it.harness.Await;
+import dev.faro.it.harness.HistoryServer;
 import dev.faro.it.harness.Machine;
 import dev.faro.it.harness.OnSpark;
 import dev.faro.it.harness.Pairs;
 import dev.faro.it.harness.Setup;
 import dev.faro.it.harness.Spark;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -81,6 +79,50 @@ class TabIT {
         .anyMatch(row -> row.matches(".*cannot use UCX.*UCX_TLS=&lt;marquee&gt;tcp.*"));
   }
 
+  @OnSpark(quick = {})
+  void showsEachShuffleLiveAndFromHistory(Spark spark, @TempDir Path logs) throws Exception {
+    Machine.assumeUcx();
+    Chromium browser = Chromium.find(scratch);
+    Application application =
+        spark.with(
+            cluster("<marquee>")
+                .set("spark.eventLog.enabled", "true")
+                .set("spark.eventLog.dir", logs.toString()));
+    application.call(
+        driver -> {
+          driver.context().setJobDescription("<marquee onstart='alert(1)'>daily");
+          return Pairs.digest(PAIRS.shuffle(driver));
+        });
+    String ui = application.call(driver -> driver.context().sc().uiWebUrl().get());
+    Await.until(
+        "the reducers have reported",
+        () -> get(ui + "/faro/"),
+        page -> page.contains("Read in place"));
+
+    assertShowsTheShuffle(browser, ui + "/faro/");
+    String id = application.stop();
+    try (HistoryServer server = new HistoryServer(spark, true, logs)) {
+      assertShowsTheShuffle(browser, server.uiOf(id) + "/faro/");
+    }
+  }
+
+  private static void assertShowsTheShuffle(Chromium browser, String address) throws Exception {
+    String document = browser.open(address);
+
+    assertThat(document)
+        .containsSubsequence(
+            "served 1 shuffle", "nothing to change", "faro-shuffles", "<polyline", "faro-pools")
+        .doesNotContain("<marquee onstart");
+    assertThat(rows(document, "shuffles"))
+        .singleElement()
+        .asString()
+        .contains("|&lt;marquee onstart='alert(1)'&gt;daily|96.");
+    Matcher link = Pattern.compile("href=\"([^\"]*stages/stage[^\"]*)\">(\\d+)<").matcher(document);
+    assertThat(link.find()).isTrue();
+    String stage = URI.create(address).resolve(link.group(1).replace("&amp;", "&")).toString();
+    assertThat(get(stage)).contains("Details for Stage " + link.group(2), "Shuffle Write");
+  }
+
   /** Returns the UI's address, once both executors have reported that they have read and rest. */
   private static String shuffle(Application application, Predicate<String> ready) {
     application.call(driver -> driver.together(2).count());
@@ -94,26 +136,5 @@ class TabIT {
             ready.test(page)
                 && rows(page, "throughput").stream().filter(r -> r.matches(atRest)).count() == 2);
     return ui;
-  }
-
-  /** Returns a table's rows, each with bars between its cells. */
-  private static List<String> rows(String document, String table) {
-    Matcher body =
-        Pattern.compile("(?s)id=\"faro-" + table + "\".*?<tbody>(.*?)</tbody>").matcher(document);
-    return !body.find()
-        ? List.of()
-        : body.group(1)
-            .strip()
-            .lines()
-            .map(row -> row.replace("</td><td", "|<td").replaceAll("<[^>]*>", ""))
-            .toList();
-  }
-
-  private static String get(String address) {
-    try (InputStream body = URI.create(address).toURL().openStream()) {
-      return new String(body.readAllBytes(), UTF_8);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

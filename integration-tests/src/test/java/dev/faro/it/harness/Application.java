@@ -92,6 +92,13 @@ public final class Application {
     assertThat(process.crashReports()).isEmpty();
   }
 
+  /** Ends the application, which closes its event log, and returns its id. */
+  public String stop() {
+    String id = call(driver -> driver.context().sc().applicationId());
+    process.stopApplication();
+    return id;
+  }
+
   public Logs logs() {
     return logs;
   }

@@ -15,7 +15,7 @@ public record Jdk(Path home) {
         : new Jdk(Conda.bare("openjdk=" + version).resolve("lib/jvm"));
   }
 
-  String tool(String name) {
+  public String tool(String name) {
     return home.resolve("bin").resolve(name).toString();
   }
 }

@@ -48,14 +48,18 @@ final class ReusableDriver {
   /** Returns the running application if it has this setup, and else starts one in its place. */
   Application application(Setup setup) {
     if (current == null || !current.setup().equals(setup)) {
-      current = null;
-      call(Driver::stop);
+      stopApplication();
       long logStart = home.driverLogSize();
       Setup complete = home.complete(setup);
       String id = call(driver -> driver.start(complete));
       current = new Application(setup, this, home.logs(setup, id, logStart));
     }
     return current;
+  }
+
+  void stopApplication() {
+    current = null;
+    call(Driver::stop);
   }
 
   <T> T call(Job<T> job) {

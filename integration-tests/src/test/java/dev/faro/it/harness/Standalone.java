@@ -3,10 +3,10 @@ package dev.faro.it.harness;
 import dev.faro.tools.launcher.ProcessTrees;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +30,7 @@ public final class Standalone implements AutoCloseable {
     System.out.println(distribution + " logs to " + root);
     Runtime.getRuntime().addShutdownHook(new Thread(this::close));
 
-    int port = freePort();
+    int port = Http.freePort();
     String master = "spark://" + HOST + ":" + port;
     configure(master);
     start("master", "master.Master", "--port", String.valueOf(port));
@@ -42,11 +42,28 @@ public final class Standalone implements AutoCloseable {
     }
   }
 
-  /** Runs shell lines in a folder, as a user who has this Spark on the path. */
-  public void run(String lines, Path folder) throws IOException {
-    Shell.complete(
-        inEnvironment(List.of("bash", "-ec", lines)).directory(folder.toFile()),
-        root.resolve("command-" + ++commands + ".log"));
+  /** Runs shell lines in a folder, as a user who has this Spark, and returns their output. */
+  public String run(String lines, Path folder) throws IOException {
+    Path log = nextLog();
+    Shell.complete(inEnvironment(List.of("bash", "-ec", lines)).directory(folder.toFile()), log);
+    return Files.readString(log);
+  }
+
+  /** Starts such lines, which run until the cluster is closed. */
+  public void start(String lines, Path folder) throws IOException {
+    startDaemon(List.of("bash", "-ec", lines), folder, nextLog());
+  }
+
+  /** Adds a line to {@code spark-defaults.conf}. */
+  public void set(String key, String value) throws IOException {
+    Files.writeString(
+        root.resolve("conf/spark-defaults.conf"),
+        key + " " + value + "\n",
+        StandardOpenOption.APPEND);
+  }
+
+  private Path nextLog() {
+    return root.resolve("command-" + ++commands + ".log");
   }
 
   private void configure(String master) throws IOException {
@@ -72,11 +89,15 @@ public final class Standalone implements AutoCloseable {
     command.addAll(List.of(home + "/bin/spark-class", "org.apache.spark.deploy." + main));
     command.addAll(List.of("--host", HOST, "--webui-port", "0"));
     command.addAll(List.of(options));
+    startDaemon(command, root, root.resolve(name + ".log"));
+  }
+
+  private void startDaemon(List<String> command, Path folder, Path log) throws IOException {
     daemons.add(
         inEnvironment(command)
-            .directory(root.toFile())
+            .directory(folder.toFile())
             .redirectErrorStream(true)
-            .redirectOutput(root.resolve(name + ".log").toFile())
+            .redirectOutput(log.toFile())
             .start());
   }
 
@@ -93,12 +114,6 @@ public final class Standalone implements AutoCloseable {
     environment.put("SPARK_LOCAL_DIRS", root.resolve("scratch").toString());
     environment.put("SPARK_LOCAL_IP", HOST);
     return builder;
-  }
-
-  private static int freePort() throws IOException {
-    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return socket.getLocalPort();
-    }
   }
 
   private static boolean listens(int port) {

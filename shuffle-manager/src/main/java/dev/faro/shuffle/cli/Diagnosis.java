@@ -1,6 +1,7 @@
 package dev.faro.shuffle.cli;
 
 import dev.faro.shuffle.cli.Finding.Status;
+import dev.faro.shuffle.config.Release;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -32,18 +33,15 @@ record Diagnosis(List<Finding> findings, String jar, String classPath) {
 
   /** Returns the options for {@code spark-submit}, each followed by its value. */
   private List<String> submitArguments() {
-    return List.of(
-        "--jars",
-        jar,
-        "--conf",
-        SparkDefaults.CLASS_PATH + "=" + classPath,
-        "--conf",
-        // The class is given by name, because it does not load without Spark.
-        "spark.shuffle.manager=dev.faro.shuffle.FaroShuffleManager");
+    Map<String, String> settings = new LinkedHashMap<>();
+    settings.put(SubmitOptions.CLASS_PATH, classPath);
+    // The class is given by name, because it does not load without Spark.
+    settings.put("spark.shuffle.manager", "dev.faro.shuffle.FaroShuffleManager");
+    return SubmitOptions.of(jar, settings);
   }
 
   String toText() {
-    StringBuilder text = new StringBuilder();
+    StringBuilder text = new StringBuilder("Faro " + Release.VERSION + "\n\n");
     String row = "%-8s %-14s %s\n";
     for (Finding finding : findings) {
       String status = finding.status() == Status.PROBLEM ? "PROBLEM" : status(finding);
@@ -57,15 +55,8 @@ record Diagnosis(List<Finding> findings, String jar, String classPath) {
         .append(
             problems == 0 ? "No problems" : problems == 1 ? "1 problem" : problems + " problems")
         .append(". To use Faro, with the jar at this path on every host:\n\nspark-submit \\\n");
-    List<String> arguments = submitArguments();
-    for (int i = 0; i < arguments.size(); i += 2) {
-      text.append("  %s %s \\\n".formatted(arguments.get(i), quoted(arguments.get(i + 1))));
-    }
+    SubmitOptions.lines(submitArguments()).forEach(line -> text.append("  " + line + "\n"));
     return text.append("  your-job.jar\n").toString();
-  }
-
-  private static String quoted(String word) {
-    return word.matches("[\\w./=+@-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
   }
 
   String toJson() {
@@ -82,6 +73,7 @@ record Diagnosis(List<Finding> findings, String jar, String classPath) {
       checks.add(check);
     }
     Map<String, Object> report = new LinkedHashMap<>();
+    report.put("version", Release.VERSION);
     report.put("ok", problems() == 0);
     report.put("checks", checks);
     report.put("submitArguments", submitArguments());

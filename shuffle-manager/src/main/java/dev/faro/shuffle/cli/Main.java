@@ -1,10 +1,10 @@
 package dev.faro.shuffle.cli;
 
 import dev.faro.memory.Problem;
+import dev.faro.shuffle.config.Release;
 import dev.faro.transport.library.UcxUnavailableException;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
-import java.net.URI;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,9 +17,14 @@ public final class Main {
 
   private static final String USAGE =
       """
-      Usage: java -jar faro-shuffle.jar doctor [--json]
+      Usage: java -jar faro-shuffle.jar advise [--json] LOG...
+             java -jar faro-shuffle.jar doctor [--json]
              java -jar faro-shuffle.jar perf [OPTION]...
              java -jar faro-shuffle.jar classpath
+             java -jar faro-shuffle.jar --version
+
+      advise ranks applications by what Faro would save them, and gives the settings for each. A LOG
+      is a Spark event log, or a folder of them. It needs SPARK_HOME. An unread file is a problem.
 
       doctor says what this host has, what Faro will do with it, and how to cure each problem.
 
@@ -48,6 +53,11 @@ public final class Main {
       if (arguments.contains("--help") || arguments.contains("-h")) {
         System.out.print(USAGE);
         status = 0;
+      } else if (arguments.equals(List.of("--version"))) {
+        System.out.println("Faro " + Release.VERSION);
+        status = 0;
+      } else if (!arguments.isEmpty() && arguments.get(0).equals("advise")) {
+        status = AdviseLauncher.run(arguments.subList(1, arguments.size()));
       } else if (!arguments.isEmpty() && arguments.get(0).equals("doctor")) {
         status = doctor(arguments.subList(1, arguments.size()));
       } else if (!arguments.isEmpty() && arguments.get(0).equals("perf")) {
@@ -67,18 +77,17 @@ public final class Main {
   private static int doctor(List<String> options) {
     for (String option : options) {
       if (!option.equals("--json")) {
-        throw new IllegalArgumentException(
-            "unknown option '" + option + "'; --help lists the options");
+        throw unknownOption(option);
       }
     }
     List<Finding> findings = new ArrayList<>(Doctor.examine(Path.of("/"), new NativeHostProbe()));
-    String classPath = jar();
+    String classPath = SubmitOptions.jar();
     try {
       classPath = executorClassPath(note -> findings.add(Finding.absent("jar", note)));
     } catch (IOException e) {
       findings.add(Finding.problem("jar", Problem.of(e), "set SPARK_CONF_DIR"));
     }
-    Diagnosis diagnosis = Diagnosis.of(findings, jar(), classPath);
+    Diagnosis diagnosis = Diagnosis.of(findings, SubmitOptions.jar(), classPath);
     System.out.print(options.isEmpty() ? diagnosis.toText() : diagnosis.toJson());
     return diagnosis.problems() == 0 ? 0 : 1;
   }
@@ -88,22 +97,26 @@ public final class Main {
     if (defaults.isEmpty()) {
       sparkNotFound.accept(SparkDefaults.NOT_FOUND);
     }
-    return SparkDefaults.classPathWith(jar(), defaults);
+    return SparkDefaults.classPathWith(SubmitOptions.jar(), defaults);
   }
 
-  private static String jar() {
-    return URI.create(Main.class.getProtectionDomain().getCodeSource().getLocation().toString())
-        .getPath();
+  static IllegalArgumentException unknownOption(String option) {
+    return new IllegalArgumentException(
+        "unknown option '" + option + "'; --help lists the options");
   }
 
-  /** Prepares a JVM with this one's class path and system properties. */
+  /** Prepares a JVM with this one's class path, system properties and heap limit. */
   static ProcessBuilder childJvm(Class<?> mainClass, List<String> arguments) {
+    return childJvm(System.getProperty("java.class.path"), mainClass.getName(), arguments);
+  }
+
+  static ProcessBuilder childJvm(String classPath, String mainClass, List<String> arguments) {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
-        .filter(word -> word.startsWith("-D"))
+        .filter(word -> word.startsWith("-D") || word.startsWith("-Xmx"))
         .forEach(command::add);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), mainClass.getName()));
+    command.addAll(List.of("-cp", classPath, mainClass));
     command.addAll(arguments);
     return new ProcessBuilder(command);
   }

@@ -9,7 +9,6 @@ import java.io.Reader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
@@ -19,12 +18,11 @@ import java.util.Properties;
  * replaces the value in that file, where platforms list jars that their jobs need.
  */
 final class SparkDefaults {
-  static final String CLASS_PATH = "spark.executor.extraClassPath";
 
   /** What to tell the user when {@link #find} finds nothing. */
   static final String NOT_FOUND =
       "found no Spark configuration directory, so any "
-          + CLASS_PATH
+          + SubmitOptions.CLASS_PATH
           + " that your platform sets is left out; set SPARK_HOME or SPARK_CONF_DIR";
 
   private SparkDefaults() {}
@@ -74,12 +72,7 @@ final class SparkDefaults {
         throw new DiagnosedException(new Problem(cause, "repair it, or set SPARK_CONF_DIR"), e);
       }
     }
-    String present = defaults.getProperty(CLASS_PATH, "").strip();
-    if (present.isEmpty()) {
-      return jar;
-    }
-    return List.of(present.split(File.pathSeparator, -1)).contains(jar)
-        ? present
-        : present + File.pathSeparator + jar;
+    return SubmitOptions.classPathWith(
+        jar, defaults.getProperty(SubmitOptions.CLASS_PATH, "").strip());
   }
 }

@@ -1,2 +1,2 @@
-/** The commands of {@code java -jar faro-shuffle.jar}, which run without Spark. Internal. */
+/** The commands of {@code java -jar faro-shuffle.jar}, which start without Spark. Internal. */
 package dev.faro.shuffle.cli;

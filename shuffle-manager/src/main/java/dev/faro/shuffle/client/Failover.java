@@ -26,6 +26,7 @@ final class Failover {
 
   private final ClientContext client;
   private final FaroConf conf;
+  private final int shuffleId;
   private final int partitions;
   private final Tracker tracker;
   private final Set<RemoteExecutor> ucxFailed = new HashSet<>();
@@ -47,9 +48,10 @@ final class Failover {
     void forget();
   }
 
-  Failover(ClientContext client, int partitions, Tracker tracker) {
+  Failover(ClientContext client, int shuffleId, int partitions, Tracker tracker) {
     this.client = client;
     this.conf = client.conf();
+    this.shuffleId = shuffleId;
     this.partitions = partitions;
     this.tracker = tracker;
   }
@@ -99,7 +101,7 @@ final class Failover {
     if (failed.route() == Route.UCX) {
       ucxFailed.add(executor);
       if (!isServedElsewhere(failed, false)) {
-        client.peers().avoid(executor, cause);
+        client.peers().avoid(executor, shuffleId, cause);
       }
       return true;
     }

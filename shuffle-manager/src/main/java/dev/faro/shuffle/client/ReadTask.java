@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.faro.shuffle.compat.SparkShims;
 import dev.faro.shuffle.config.Timeouts;
+import dev.faro.shuffle.metrics.Counter;
 import java.io.IOException;
 import java.nio.channels.ClosedByInterruptException;
 import java.util.concurrent.Semaphore;
@@ -44,7 +45,7 @@ public final class ReadTask {
     this.shuffleId = locations.shuffleId();
     this.context = context;
     this.metrics = metrics;
-    this.failover = new Failover(client, locations.partitions(), locations);
+    this.failover = new Failover(client, shuffleId, locations.partitions(), locations);
   }
 
   /** How much one reader may have in flight. */
@@ -89,7 +90,9 @@ public final class ReadTask {
       throw SparkShims.rethrow(e);
     }
     unreportedWaitNanos += clock.nanoTime() - start;
-    metrics.incFetchWaitTime(NANOSECONDS.toMillis(unreportedWaitNanos));
+    long millis = NANOSECONDS.toMillis(unreportedWaitNanos);
+    metrics.incFetchWaitTime(millis);
+    Counter.READ_WAIT.addForShuffle(shuffleId, millis);
     unreportedWaitNanos %= MILLISECONDS.toNanos(1);
   }
 

@@ -42,12 +42,12 @@ public final class UcxPeers {
   }
 
   /** Makes all readers use Spark's transport to that executor for a while. */
-  void avoid(RemoteExecutor executor, Exception cause) {
+  void avoid(RemoteExecutor executor, int shuffleId, Exception cause) {
     PeerAddress peer = requireNonNull(executor.ucxAddress());
     if (avoidedUntilNanos.put(peer.id(), System.nanoTime() + avoidTime.toNanos()) != null) {
       return;
     }
-    Counter.FALLBACK_PEERS.add(1);
+    Counter.FALLBACK_PEERS.addForShuffle(shuffleId, 1);
     if (!reaches.test(peer)) {
       log.warn(
           "first connection",

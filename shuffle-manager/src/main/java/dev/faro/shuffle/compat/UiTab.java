@@ -21,11 +21,15 @@ public final class UiTab extends SparkUITab {
   /** Does nothing where the UI is off. {@code body} returns HTML, which is not escaped again. */
   public static void attach(SparkContext context, String path, Supplier<String> body) {
     if (context.ui().isDefined()) {
-      SparkUI ui = context.ui().get();
-      UiTab tab = new UiTab(ui, path);
-      tab.attachPage(new Page(tab, body));
-      ui.attachTab(tab);
+      attach(context.ui().get(), path, body);
     }
+  }
+
+  /** The same for a UI of the history server. */
+  public static void attach(SparkUI ui, String path, Supplier<String> body) {
+    UiTab tab = new UiTab(ui, path);
+    tab.attachPage(new Page(tab, body));
+    ui.attachTab(tab);
   }
 
   private static final class Page extends WebUIPage {

@@ -12,7 +12,7 @@ import org.apache.spark.SparkConf;
  * @param effect what it does under another manager
  * @param shuffleSwitch its setting that, if false, makes it use any manager; empty if it has none
  */
-record Accelerator(String name, String effect, String shuffleSwitch) {
+public record Accelerator(String name, String effect, String shuffleSwitch) {
   private static final List<Accelerator> ALL =
       List.of(
           new Accelerator("Comet", "turns itself off", "spark.comet.shuffle.enabled"),
@@ -23,7 +23,7 @@ record Accelerator(String name, String effect, String shuffleSwitch) {
       List.of("spark.plugins", "spark.plugins.defaultList", "spark.sql.extensions");
 
   /** Returns a warning for each configured accelerator, without the "Faro" prefix. */
-  static List<String> warnings(SparkConf conf) {
+  public static List<String> warnings(SparkConf conf) {
     return ALL.stream().flatMap(accelerator -> accelerator.warning(conf)).toList();
   }
 

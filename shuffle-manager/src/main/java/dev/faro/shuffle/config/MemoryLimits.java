@@ -49,6 +49,20 @@ public record MemoryLimits(
     return deviceBytes > 0 || managedBytes > 0;
   }
 
+  /**
+   * Returns the memory overhead that keeps all that these settings give a container, and adds room
+   * for that host pool and the buffers. Returns nothing where executors are not containers.
+   */
+  public static Optional<Long> overheadFor(SparkConf conf, long hostBytes) {
+    SparkMemory spark = new SparkMemory(conf, new Machine(0, Long.MAX_VALUE, 1));
+    if (!spark.isContainer()) {
+      return Optional.empty();
+    }
+    long present = Math.max(spark.overheadBytes(), spark.defaultOverheadBytes());
+    long receive = Math.max(8 * MIB, spark.cores() * spark.maxBytesInFlight());
+    return Optional.of(present + hostBytes + receive + receive / 2 + spark.cores() * TASK_BYTES);
+  }
+
   static MemoryLimits of(SparkConf conf, Machine machine) {
     SparkMemory spark = new SparkMemory(conf, machine);
     int slots = spark.cores();

@@ -104,7 +104,7 @@ final class BlockBatch implements AutoCloseable {
       ReadLease.Slice slice = lease.slices().get(0);
       boolean onGpu = slice.address() != 0 && slice.hostAddress() == 0;
       if (onGpu && slice.address() % memory.alignmentBytes() == 0) {
-        Counter.READ_LOCAL.add(range.length());
+        Counter.READ_LOCAL.addForShuffle(local.id, range.length());
         return DeviceBlock.of(DeviceBuffer.ofFaro(slice.address(), lease, null), range.length());
       }
     }

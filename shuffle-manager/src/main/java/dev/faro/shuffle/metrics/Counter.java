@@ -28,6 +28,7 @@ public enum Counter {
   READ_CUDA_IPC("read.bytes.ucx.cuda_ipc"),
   READ_OTHER("read.bytes.ucx.other"),
   READ_SAVED("read.bytes.saved"),
+  READ_WAIT("read.waitMillis"),
   GETS("read.gets"),
   STAGED("serve.bytes.staged"),
   FROM_NIC("serve.bytes.nic"),
@@ -62,6 +63,23 @@ public enum Counter {
 
   public void add(long amount) {
     sum.add(amount);
+  }
+
+  /** Counts for this JVM, and for the shuffle's summary in the event log. */
+  public void addForShuffle(int shuffleId, long amount) {
+    sum.add(amount);
+    UnsentCounts.OF_THIS_JVM.add(shuffleId, this, amount);
+  }
+
+  /** Returns this counter's value among values by key, which leave out those that are 0. */
+  long in(Map<String, Long> values) {
+    return values.getOrDefault(key, 0L);
+  }
+
+  static Map<String, Long> sum(Map<String, Long> first, Map<String, Long> second) {
+    Map<String, Long> sum = new TreeMap<>(first);
+    second.forEach((key, value) -> sum.merge(key, value, Long::sum));
+    return sum;
   }
 
   /** Makes the counter report the gauge's value from now on. */

@@ -11,7 +11,7 @@ final class ExecutorReports {
   /** However many executors there are, the driver asks for at most 100 reports a second. */
   private static final long PAUSE_MILLIS_PER_EXECUTOR = 10;
 
-  private static final Comparator<String> AS_NUMBERS =
+  static final Comparator<String> AS_NUMBERS =
       Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder());
 
   private final Map<String, Report> latest = new ConcurrentHashMap<>();

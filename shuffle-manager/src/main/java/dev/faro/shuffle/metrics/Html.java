@@ -6,18 +6,25 @@ import java.util.function.Function;
 
 /** Builds markup in the style of Spark's UI. Callers give only plain text, and it escapes all. */
 final class Html {
-  private static final List<String> UNITS = List.of("B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB");
 
   private final StringBuilder out = new StringBuilder();
 
-  /** {@code order} is the cell's sort key. */
-  record Cell(String text, String order) {
+  /** {@code order} is the cell's sort key, and {@code address} is empty unless it is a link. */
+  record Cell(String text, String order, String address) {
     static Cell of(String text) {
-      return new Cell(text, text);
+      return new Cell(text, text, "");
     }
 
     static Cell of(String text, long order) {
-      return new Cell(text, Long.toString(order));
+      return new Cell(text, Long.toString(order), "");
+    }
+
+    static Cell ofBytes(long bytes) {
+      return of(Units.size(bytes), bytes);
+    }
+
+    static Cell link(String text, String address) {
+      return new Cell(text, text, address);
     }
   }
 
@@ -29,6 +36,14 @@ final class Html {
 
   void alert(String text) {
     element("div", " class=\"alert alert-warning\"", text);
+  }
+
+  void success(String text) {
+    element("div", " class=\"alert alert-success\"", text);
+  }
+
+  void chart(PoolChart chart) {
+    out.append(chart.toSvg());
   }
 
   void heading(String text) {
@@ -44,14 +59,21 @@ final class Html {
     out.append("</tr></thead><tbody>");
     for (T row : rows) {
       out.append("<tr>");
-      for (Column<T> column : columns) {
-        Cell cell = column.cell.apply(row);
-        boolean plain = cell.order.equals(cell.text);
-        element("td", plain ? "" : " sorttable_customkey=\"" + escape(cell.order) + '"', cell.text);
-      }
+      columns.forEach(column -> cell(column.cell.apply(row)));
       out.append("</tr>\n");
     }
     out.append("</tbody></table>\n");
+  }
+
+  private void cell(Cell cell) {
+    if (cell.address.isEmpty()) {
+      boolean plain = cell.order.equals(cell.text);
+      element("td", plain ? "" : " sorttable_customkey=\"" + escape(cell.order) + '"', cell.text);
+    } else {
+      out.append("<td>");
+      element("a", " href=\"" + escape(cell.address) + '"', cell.text);
+      out.append("</td>");
+    }
   }
 
   private void element(String tag, String attributes, String text) {
@@ -65,15 +87,6 @@ final class Html {
         .replace(">", "&gt;")
         .replace("\"", "&quot;")
         .replace("'", "&#39;");
-  }
-
-  static String size(long bytes) {
-    if (bytes < 1024) {
-      return bytes + " B";
-    }
-    int unit = (63 - Long.numberOfLeadingZeros(bytes)) / 10;
-    return String.format(
-        Locale.ROOT, "%.1f %s", (double) bytes / (1L << (10 * unit)), UNITS.get(unit));
   }
 
   @Override

@@ -43,6 +43,15 @@ public final class LogOnce {
     }
   }
 
+  /** Logs a whole sentence of the application's summary. */
+  void conclude(String sentence, boolean asWarning) {
+    if (asWarning) {
+      LOG.warn("{}", sentence);
+    } else {
+      LOG.info("{}", sentence);
+    }
+  }
+
   /** Whether the topic is not logged yet, so that a hot path can skip building its message. */
   public boolean isNew(Object topic) {
     return !topics.contains(topic);

@@ -4,9 +4,11 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.faro.memory.Pool;
 import dev.faro.shuffle.compat.Cluster;
+import dev.faro.shuffle.compat.EventLog;
 import dev.faro.shuffle.compat.MetricsEndpoint;
 import dev.faro.shuffle.compat.UiTab;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -14,11 +16,13 @@ import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
+import org.apache.spark.util.CollectionAccumulator;
 import org.apache.spark.util.TaskCompletionListener;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Wires up the metrics and the UI tab. They reach into Spark's private parts, and a job can do
- * without them, so no method here throws. Thread-safe.
+ * Wires up the metrics, the event log and the UI tab. They reach into Spark's private parts, and a
+ * job can do without them, so no method here throws. Thread-safe.
  */
 public final class Monitor implements AutoCloseable {
   private static final String ENDPOINT_NAME = "faro-monitor";
@@ -29,6 +33,9 @@ public final class Monitor implements AutoCloseable {
   private final AtomicBoolean registered = new AtomicBoolean();
   private final Gauges gauges = new Gauges();
   private boolean onDriver;
+  private volatile @Nullable CollectionAccumulator<byte[]> taskReports;
+  private volatile @Nullable Recorder recorder;
+  private volatile @Nullable Sampler sampler;
 
   /** The timer starts no thread until something is scheduled. */
   private final ScheduledExecutorService timer =
@@ -52,13 +59,39 @@ public final class Monitor implements AutoCloseable {
     ExecutorReports executors = new ExecutorReports(gauges);
     register();
     attempt("its executors' figures", () -> listen(dependency.rdd().context(), executors));
+    Summary summary = new Summary();
+    attempt("its summaries", () -> record(dependency.rdd().context(), summary));
     attempt(
         "its UI tab",
         () ->
             UiTab.attach(
                 dependency.rdd().context(),
-                "faro",
-                () -> Page.render(executors.reports(), log.warnings())));
+                Page.PATH,
+                () -> Page.ofLive(summary.view(), executors.reports(), log.warnings())));
+  }
+
+  private void record(SparkContext context, Summary summary) {
+    // Without a name it appears neither in the UI nor in the event log.
+    CollectionAccumulator<byte[]> reports = context.collectionAccumulator();
+    EventLog eventLog = new EventLog(context);
+    Recorder listener = new Recorder(reports, summary, eventLog::write, log);
+    eventLog.addListener(listener);
+    recorder = listener;
+    taskReports = reports;
+  }
+
+  /** On the driver, returns the accumulator that tasks must be given, for {@link #reportAtEnd}. */
+  public @Nullable CollectionAccumulator<byte[]> taskReports() {
+    return taskReports;
+  }
+
+  /** On the driver, notes why the sort shuffle serves a shuffle. */
+  public void fallsBack(int shuffleId, String cause) {
+    Optional.ofNullable(recorder).ifPresent(started -> started.fallsBack(shuffleId, cause));
+  }
+
+  public void forget(int shuffleId) {
+    Optional.ofNullable(recorder).ifPresent(started -> started.forget(shuffleId));
   }
 
   private void listen(SparkContext context, ExecutorReports executors) {
@@ -78,7 +111,7 @@ public final class Monitor implements AutoCloseable {
         part,
         () -> {
           SparkEnv env = SparkEnv.get();
-          Sampler sampler =
+          Sampler started =
               new Sampler(
                   new Report.Origin(
                       env.executorId(), env.blockManager().blockManagerId().host(), ucx),
@@ -87,13 +120,14 @@ public final class Monitor implements AutoCloseable {
                   staging,
                   overflow,
                   log);
+          sampler = started;
           Reporter reporter = new Reporter(MetricsEndpoint.sender(env, ENDPOINT_NAME), log);
           every(
               1,
               part,
               () -> {
                 long now = System.nanoTime();
-                reporter.sendIfDue(sampler.sample(now), now);
+                reporter.sendIfDue(started.sample(now), now);
               });
         });
   }
@@ -106,6 +140,26 @@ public final class Monitor implements AutoCloseable {
                 "its advice on sizes",
                 () -> overflow.mapEnds(ended.taskMetrics().shuffleWriteMetrics().bytesWritten()));
     attempt("its advice on sizes", () -> task.addTaskCompletionListener(atEnd));
+  }
+
+  /**
+   * Has the task take this executor's counts to the driver, unless it fails. Spark calls the last
+   * completion listener first, so call this before anything else that counts at the task's end.
+   */
+  public void reportAtEnd(TaskContext task, @Nullable CollectionAccumulator<byte[]> reports) {
+    Sampler started = sampler;
+    if (started == null || reports == null) {
+      return;
+    }
+    TaskCompletionListener atEnd =
+        ended -> {
+          if (!ended.isFailed() && !ended.isInterrupted()) {
+            attempt(
+                "its summaries",
+                () -> started.takeTaskReport().map(TaskReport::toBytes).ifPresent(reports::add));
+          }
+        };
+    attempt("its summaries", () -> task.addTaskCompletionListener(atEnd));
   }
 
   /** Registers the metrics source only once, since in local mode the driver is the executor. */
@@ -139,5 +193,7 @@ public final class Monitor implements AutoCloseable {
   @Override
   public void close() {
     timer.shutdownNow();
+    // In local mode the JVM may go on to another application, whose shuffles have the same ids.
+    var unused = UnsentCounts.OF_THIS_JVM.take();
   }
 }

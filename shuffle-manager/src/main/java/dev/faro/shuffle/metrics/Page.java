@@ -1,105 +1,124 @@
 package dev.faro.shuffle.metrics;
 
+import dev.faro.shuffle.config.Release;
+import dev.faro.shuffle.metrics.FaroEvent.Executor;
+import dev.faro.shuffle.metrics.FaroEvent.Shuffle;
+import dev.faro.shuffle.metrics.FaroEvent.Warning;
 import dev.faro.shuffle.metrics.Html.Cell;
 import dev.faro.shuffle.metrics.Html.Column;
-import dev.faro.shuffle.metrics.Report.Fill;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
-import java.util.function.ToLongFunction;
 
-/** The body of the Faro tab. A column of hardware that no executor has used is left out. */
+/** The body of the Faro tab. */
 final class Page {
+  static final String PATH = "faro";
+
   private static final int MOST_WARNINGS = 100;
   private static final int MOST_NAMES = 10;
-  private static final Column<Report> EXECUTOR = text("Executor", r -> r.origin().executor());
 
   private final Html html = new Html();
-  private final List<Report> reports;
 
-  private Page(List<Report> reports) {
-    this.reports = reports;
+  /** Starts with what the live tab and the history server's share. */
+  private Page(Summary.View summary) {
+    if (summary.release().isEmpty()) {
+      html.paragraph("Faro " + Release.VERSION + " shows totals once a stage has ended.");
+      return;
+    }
+    Verdict verdict = new Verdict(summary);
+    verdict.totals().forEach(html::paragraph);
+    verdict.changes().forEach(html::alert);
+    if (verdict.changes().isEmpty()) {
+      html.success(Verdict.ALL_WELL);
+    }
+    shuffles(summary);
+    if (!summary.poolUse().isEmpty()) {
+      html.heading("Pool use");
+      html.chart(new PoolChart(summary.poolUse()));
+    }
   }
 
-  static String render(List<Report> reports, List<String> driverWarnings) {
-    Page page = new Page(reports);
-    Advice.of(reports).forEach(page.html::alert);
+  /** Shows the executors that are alive, by their latest reports. */
+  static String ofLive(Summary.View summary, List<Report> reports, List<String> driverWarnings) {
+    Page page = new Page(summary);
     if (reports.isEmpty()) {
       page.html.paragraph("No live executor has shuffled through Faro.");
     } else {
-      page.pools();
-      page.tiers();
-      page.routes();
-      page.throughput();
+      ExecutorTables.addTo(page.html, reports.stream().map(Report::asExecutor).toList());
+      ExecutorTables.addThroughput(page.html, reports);
     }
-    page.fallbacks(driverWarnings);
+    List<Warning> warnings = new ArrayList<>();
+    driverWarnings.forEach(text -> warnings.add(new Warning("driver", text)));
+    for (Report report : reports) {
+      report
+          .warnings()
+          .forEach(text -> warnings.add(new Warning(report.origin().executor(), text)));
+    }
+    warnings.addAll(summary.warnings());
+    page.fallbacks(warnings);
     return page.html.toString();
   }
 
-  private void pools() {
-    List<Column<Report>> columns = new ArrayList<>(List.of(EXECUTOR));
-    columns.add(text("Address", report -> report.origin().host()));
-    reports.stream()
-        .flatMap(report -> report.pools().entrySet().stream())
-        .filter(pool -> pool.getValue().capBytes() > 0 || pool.getKey().equals("host"))
-        .map(Map.Entry::getKey)
-        .distinct()
-        .forEach(name -> columns.add(pool(name)));
-    columns.add(bytes("On disk", Counter.USED_DISK));
-    html.table("Pools", columns, reports);
+  static String ofHistory(Summary.View summary) {
+    Page page = new Page(summary);
+    List<Executor> executors = new ArrayList<>(summary.executors());
+    executors.sort((one, other) -> ExecutorReports.AS_NUMBERS.compare(one.id(), other.id()));
+    if (!executors.isEmpty()) {
+      ExecutorTables.addTo(page.html, executors);
+    }
+    page.fallbacks(summary.warnings());
+    return page.html.toString();
   }
 
-  private void tiers() {
-    List<Column<Report>> columns = new ArrayList<>(List.of(EXECUTOR));
-    columns.add(bytes("Written to host", Counter.WRITE_HOST));
-    addIfUsed(columns, "Written to device", Counter.WRITE_DEVICE);
-    addIfUsed(columns, "Written to managed", Counter.WRITE_MANAGED);
-    columns.add(bytes("Written to disk", Counter.WRITE_DISK));
-    addIfUsed(columns, "Written for the service or migration", Counter.WRITE_FILES);
-    columns.add(bytes("Moved to a slower tier", Counter.EVICTED));
-    columns.add(bytes("Staged for peers", Counter.STAGED));
-    addIfUsed(columns, "Served from NIC memory", Counter.FROM_NIC);
-    html.table("Tiers", columns, reports);
+  private void shuffles(Summary.View summary) {
+    List<Shuffle> shuffles = summary.shuffles();
+    Columns<Shuffle> columns = new Columns<>(shuffles, Shuffle::counters);
+    columns.add("Shuffle", shuffle -> Cell.of(Integer.toString(shuffle.id())));
+    columns.add("Stage", Page::stage);
+    columns.add("Name", shuffle -> Cell.of(shuffle.name()));
+    columns.addTiers();
+    columns.addBytes("Spilled", Counter.EVICTED);
+    columns.addRoutes();
+    columns.addBytes("On the wire", Counter.READ_UCX, Counter.READ_SPARK, Counter.READ_FILES);
+    columns.add(
+        "Fetch wait",
+        shuffle -> {
+          long millis = Counter.READ_WAIT.in(shuffle.counters());
+          return Cell.of(Units.duration(millis), millis);
+        });
+    columns.add("Fallback", shuffle -> Cell.of(fallback(shuffle)));
+    html.table("Shuffles", columns.list(), shuffles);
+    if (summary.served() + summary.leftToSort() > shuffles.size()) {
+      html.paragraph("These are the latest " + shuffles.size() + ". The totals count all.");
+    }
   }
 
-  private void routes() {
-    List<Column<Report>> columns = new ArrayList<>(List.of(EXECUTOR));
-    columns.add(text("Uses", report -> report.origin().ucx()));
-    columns.add(bytes("Read in place", Counter.READ_LOCAL));
-    addIfUsed(columns, "By cma", Counter.READ_CMA);
-    addIfUsed(columns, "By shared memory", Counter.READ_SHM);
-    addIfUsed(columns, "By CUDA IPC", Counter.READ_CUDA_IPC);
-    addIfUsed(columns, "By RDMA", Counter.READ_RDMA);
-    addIfUsed(columns, "By TCP", Counter.READ_TCP);
-    addIfUsed(columns, "By another UCX transport", Counter.READ_OTHER);
-    columns.add(bytes("By Spark's transport", Counter.READ_SPARK));
-    addIfUsed(columns, "From files of executors that left", Counter.READ_FILES);
-    columns.add(count("Gets", Counter.GETS));
-    columns.add(count("Failovers", Counter.FALLBACK_PEERS));
-    html.table("Routes", columns, reports);
+  private static Cell stage(Shuffle shuffle) {
+    // A relative address holds behind a proxy and in the history server too.
+    return shuffle.stage() == Shuffle.NO_STAGE
+        ? Cell.of("")
+        : Cell.link(
+            Integer.toString(shuffle.stage()),
+            "../stages/stage/?id=" + shuffle.stage() + "&attempt=0");
   }
 
-  private void throughput() {
-    html.table(
-        "Throughput",
-        List.of(
-            EXECUTOR,
-            size("Writing now", report -> report.writes().now(), "/s"),
-            size("Writing at peak", report -> report.writes().peak(), "/s"),
-            size("Reading now", report -> report.reads().now(), "/s"),
-            size("Reading at peak", report -> report.reads().peak(), "/s")),
-        reports);
+  private static String fallback(Shuffle shuffle) {
+    if (!shuffle.fallback().isEmpty()) {
+      return "Sort shuffle, because " + shuffle.fallback();
+    }
+    long failovers = Counter.FALLBACK_PEERS.in(shuffle.counters());
+    return failovers == 0 ? "" : "UCX failed to a peer: " + failovers;
   }
 
   /** Lists each distinct warning once, with the executors that logged it. */
-  private void fallbacks(List<String> driverWarnings) {
+  private void fallbacks(List<Warning> warnings) {
     Map<String, Set<String>> where = new LinkedHashMap<>();
-    note(where, "driver", driverWarnings);
-    reports.forEach(report -> note(where, report.origin().executor(), report.warnings()));
+    for (Warning warning : warnings) {
+      where.computeIfAbsent(warning.text(), first -> new LinkedHashSet<>()).add(warning.jvm());
+    }
     if (where.isEmpty()) {
       html.heading("Fallbacks");
       html.paragraph("None.");
@@ -115,52 +134,8 @@ final class Page {
     }
   }
 
-  private static void note(Map<String, Set<String>> where, String jvm, List<String> warnings) {
-    warnings.forEach(line -> where.computeIfAbsent(line, key -> new LinkedHashSet<>()).add(jvm));
-  }
-
   private static String names(Set<String> all) {
     String first = String.join(", ", all.stream().limit(MOST_NAMES).toList());
     return all.size() > MOST_NAMES ? first + " and " + (all.size() - MOST_NAMES) + " more" : first;
-  }
-
-  private void addIfUsed(List<Column<Report>> columns, String head, Counter counter) {
-    if (reports.stream().anyMatch(report -> report.get(counter) > 0)) {
-      columns.add(bytes(head, counter));
-    }
-  }
-
-  private static Column<Report> pool(String name) {
-    return new Column<>(
-        "In " + name + " pool",
-        report -> {
-          Fill fill = report.pools().get(name);
-          return fill == null
-              ? Cell.of("none", 0)
-              : Cell.of(
-                  Html.size(fill.usedBytes()) + " of " + Html.size(fill.capBytes()),
-                  fill.usedBytes());
-        });
-  }
-
-  private static Column<Report> bytes(String head, Counter counter) {
-    return size(head, report -> report.get(counter), "");
-  }
-
-  private static Column<Report> size(String head, ToLongFunction<Report> value, String suffix) {
-    return new Column<>(
-        head,
-        report -> {
-          long bytes = value.applyAsLong(report);
-          return Cell.of(Html.size(bytes) + suffix, bytes);
-        });
-  }
-
-  private static Column<Report> count(String head, Counter counter) {
-    return text(head, report -> Long.toString(report.get(counter)));
-  }
-
-  private static Column<Report> text(String head, Function<Report, String> value) {
-    return new Column<>(head, report -> Cell.of(value.apply(report)));
   }
 }

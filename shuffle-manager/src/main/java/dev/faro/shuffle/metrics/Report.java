@@ -1,5 +1,6 @@
 package dev.faro.shuffle.metrics;
 
+import dev.faro.shuffle.metrics.FaroEvent.Fill;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
@@ -17,7 +18,7 @@ import java.util.Map;
  * Faro's classes: a version byte, then the components in order, each list after its length.
  *
  * @param counters by key, without those that are 0
- * @param pools by name: host, device, managed, receive or staging
+ * @param pools by name: host, device, managed, disk, receive or staging
  */
 record Report(
     Origin origin,
@@ -32,14 +33,15 @@ record Report(
   /** {@code ucx} describes the UCX library, as in the startup log line. */
   record Origin(String executor, String host, String ucx) {}
 
-  /** {@code shortfallBytes} is the most that one shuffle needed beyond the cap. */
-  record Fill(long usedBytes, long capBytes, long shortfallBytes) {}
-
   /** Bytes per second in the latest sample, and in the fastest. */
   record Rate(long now, long peak) {}
 
   long get(Counter counter) {
-    return counters.getOrDefault(counter.key(), 0L);
+    return counter.in(counters);
+  }
+
+  FaroEvent.Executor asExecutor() {
+    return new FaroEvent.Executor(origin.executor, origin.host, origin.ucx, pools, counters);
   }
 
   byte[] toBytes() {
@@ -47,17 +49,13 @@ record Report(
     try (DataOutputStream out = new DataOutputStream(bytes)) {
       out.writeByte(VERSION);
       writeTexts(out, List.of(origin.executor, origin.host, origin.ucx));
-      out.writeByte(counters.size());
-      for (Map.Entry<String, Long> counter : counters.entrySet()) {
-        out.writeUTF(counter.getKey());
-        out.writeLong(counter.getValue());
-      }
+      writeCounters(out, counters);
       out.writeByte(pools.size());
       for (Map.Entry<String, Fill> pool : pools.entrySet()) {
         out.writeUTF(pool.getKey());
-        out.writeLong(pool.getValue().usedBytes);
-        out.writeLong(pool.getValue().capBytes);
-        out.writeLong(pool.getValue().shortfallBytes);
+        out.writeLong(pool.getValue().usedBytes());
+        out.writeLong(pool.getValue().capBytes());
+        out.writeLong(pool.getValue().shortfallBytes());
       }
       for (Rate rate : List.of(writes, reads)) {
         out.writeLong(rate.now);
@@ -69,6 +67,22 @@ record Report(
       throw new UncheckedIOException(e);
     }
     return bytes.toByteArray();
+  }
+
+  static void writeCounters(DataOutputStream out, Map<String, Long> counters) throws IOException {
+    out.writeByte(counters.size());
+    for (Map.Entry<String, Long> counter : counters.entrySet()) {
+      out.writeUTF(counter.getKey());
+      out.writeLong(counter.getValue());
+    }
+  }
+
+  static Map<String, Long> readCounters(DataInputStream in) throws IOException {
+    Map<String, Long> counters = new HashMap<>();
+    for (int left = in.readUnsignedByte(); left > 0; left--) {
+      counters.put(in.readUTF(), in.readLong());
+    }
+    return counters;
   }
 
   private static void writeTexts(DataOutputStream out, List<String> texts) throws IOException {
@@ -84,10 +98,7 @@ record Report(
         throw new IllegalArgumentException("the report is from another version of Faro");
       }
       Origin origin = new Origin(in.readUTF(), in.readUTF(), in.readUTF());
-      Map<String, Long> counters = new HashMap<>();
-      for (int left = in.readUnsignedByte(); left > 0; left--) {
-        counters.put(in.readUTF(), in.readLong());
-      }
+      Map<String, Long> counters = readCounters(in);
       Map<String, Fill> pools = new LinkedHashMap<>();
       for (int left = in.readUnsignedByte(); left > 0; left--) {
         pools.put(in.readUTF(), new Fill(in.readLong(), in.readLong(), in.readLong()));

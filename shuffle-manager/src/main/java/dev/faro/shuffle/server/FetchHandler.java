@@ -126,7 +126,7 @@ final class FetchHandler {
     try {
       if (bounceBuffer != null) {
         ReadLease.copy(toCopy, bounceBuffer.address());
-        Counter.STAGED.add(copiedBytes);
+        Counter.STAGED.addForShuffle(request.shuffleId(), copiedBytes);
       }
       ranges =
           bounceBuffer != null && request.codec().isCompressed()

@@ -159,7 +159,7 @@ final class MapOutput {
   }
 
   /** If it has shuffle files, serves its frames from those from now on, and returns true. */
-  boolean switchToShuffleFiles() {
+  boolean switchToShuffleFiles(int shuffleId) {
     StoredBuffer[] dropped = NONE;
     synchronized (this) {
       if (shuffleFileBuffers == null) {
@@ -172,7 +172,7 @@ final class MapOutput {
     }
     for (StoredBuffer buffer : dropped) {
       if (buffer.extent() != null) {
-        Counter.EVICTED.add(buffer.length());
+        Counter.EVICTED.addForShuffle(shuffleId, buffer.length());
       }
       buffer.release();
     }

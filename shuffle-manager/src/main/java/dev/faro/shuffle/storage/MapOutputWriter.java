@@ -124,10 +124,10 @@ public final class MapOutputWriter implements AutoCloseable {
     if (isFragmented() && !(spilled && writesThrough)) {
       output = merge(output);
     }
-    output.frameBuffers().forEach(MapOutputWriter::countWritten);
+    output.frameBuffers().forEach(this::countWritten);
     if (deviceBytes != null) {
       Map<Long, StoredBuffer> buffers = deviceBytes.finish();
-      buffers.values().forEach(MapOutputWriter::countWritten);
+      buffers.values().forEach(this::countWritten);
       output.addDeviceBuffers(buffers, deviceBytes.gpu);
     }
     PublishedMap map =
@@ -173,9 +173,10 @@ public final class MapOutputWriter implements AutoCloseable {
     }
   }
 
-  private static void countWritten(StoredBuffer buffer) {
+  private void countWritten(StoredBuffer buffer) {
     Extent extent = buffer.extent();
-    (extent == null ? Counter.WRITE_DISK : Counter.writtenTo(extent.kind())).add(buffer.length());
+    (extent == null ? Counter.WRITE_DISK : Counter.writtenTo(extent.kind()))
+        .addForShuffle(shuffle.id, buffer.length());
   }
 
   @Override

@@ -50,7 +50,7 @@ final class PublishedMap {
   /** Writes the files, which then replace any spill files, so that no frame is on disk twice. */
   private void writeFiles(boolean joinSegments) throws IOException {
     ShuffleFileWriter.Written files = fileWriter.write(output, joinSegments);
-    Counter.WRITE_FILES.add(files.bytes());
+    Counter.WRITE_FILES.addForShuffle(fileWriter.shuffleId(), files.bytes());
     synchronized (this) {
       hasFiles = true;
       fileBytes = files.bytes();
@@ -61,7 +61,7 @@ final class PublishedMap {
     }
     output.setShuffleFileBuffers(files.buffers());
     if (output.hasFramesOnDisk()) {
-      output.switchToShuffleFiles();
+      output.switchToShuffleFiles(fileWriter.shuffleId());
     }
   }
 

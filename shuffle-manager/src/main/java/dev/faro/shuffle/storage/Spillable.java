@@ -27,8 +27,8 @@ record Spillable(MapOutput output, long key, StoredBuffer buffer) {
    *
    * @return the copies that are in memory, in a slower tier; null if nothing was spilled
    */
-  @Nullable List<Spillable> spill(StorageContext storage) throws IOException {
-    if (buffer.holdsFrames() && output.switchToShuffleFiles()) {
+  @Nullable List<Spillable> spill(int shuffleId, StorageContext storage) throws IOException {
+    if (buffer.holdsFrames() && output.switchToShuffleFiles(shuffleId)) {
       return List.of();
     }
     if (!output.retainIfIdle(key, buffer)) {
@@ -38,7 +38,7 @@ record Spillable(MapOutput output, long key, StoredBuffer buffer) {
       Map<Long, StoredBuffer> copies =
           buffer.holdsFrames() ? copyFrames(storage) : copyDeviceBytes(storage.allocator());
       output.replace(key, buffer, copies);
-      Counter.EVICTED.add(buffer.length());
+      Counter.EVICTED.addForShuffle(shuffleId, buffer.length());
       return output.spillables(copies);
     } finally {
       buffer.release();

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * more output.
  */
 public final class StoredShuffle {
-  final int id;
+  public final int id;
 
   /** Whether one of its maps found no room in memory. */
   volatile boolean hasSpilled;
@@ -134,7 +134,7 @@ public final class StoredShuffle {
     for (int left = spillablesIn(kind); left > 0 && (oldest = dequeue(kind)) != null; left--) {
       List<Spillable> copies = null;
       try {
-        copies = oldest.spill(storage);
+        copies = oldest.spill(id, storage);
       } finally {
         enqueue(copies == null ? List.of(oldest) : copies);
       }

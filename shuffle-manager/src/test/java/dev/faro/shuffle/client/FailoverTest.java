@@ -147,6 +147,7 @@ class FailoverTest {
             FetchClock.SYSTEM);
     return new Failover(
         client,
+        0,
         1,
         new Failover.Tracker() {
           @Override

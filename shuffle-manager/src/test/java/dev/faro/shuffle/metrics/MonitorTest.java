@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 
 import com.codahale.metrics.MetricRegistry;
-import dev.faro.shuffle.metrics.Report.Fill;
+import dev.faro.shuffle.metrics.FaroEvent.Fill;
 import dev.faro.shuffle.metrics.Report.Rate;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -23,7 +23,7 @@ class MonitorTest {
   private final ExecutorReports executors = new ExecutorReports(gauges);
   private final LogOnce log = new LogOnce();
 
-  private static Report report(String executor, long gets) {
+  static Report report(String executor, long gets) {
     return report(executor, gets, Map.of("host", new Fill(MIB, 64 * MIB, 0)), List.of());
   }
 
@@ -114,7 +114,7 @@ class MonitorTest {
       monitor.mapStarts(0, false, null);
     }
 
-    assertThat(log.warnings()).hasSize(5).allMatch(w -> w.startsWith("Faro goes on without"));
+    assertThat(log.warnings()).hasSize(6).allMatch(w -> w.startsWith("Faro goes on without"));
   }
 
   @Test
@@ -157,13 +157,14 @@ class MonitorTest {
     Report worst = report("1", 0, Map.of("host", new Fill(0, 64 * MIB, 192 * MIB)), List.of());
     Report gpu = report("2", 0, Map.of("device", new Fill(0, 8192 * MIB, 8192 * MIB)), List.of());
 
-    List<String> advice = Advice.of(List.of(mild, worst, gpu));
+    List<String> advice =
+        Advice.of(List.of(mild.asExecutor(), worst.asExecutor(), gpu.asExecutor()));
 
     assertThat(advice).hasSize(2);
     assertThat(advice.get(0))
         .contains("executor 1", "spark.shuffle.faro.host.size=320m", "memoryOverhead by 256m");
     assertThat(advice.get(1)).contains("executor 2", "spark.shuffle.faro.device.size=20g");
-    assertThat(Advice.of(List.of(report("0", 0)))).isEmpty();
+    assertThat(Advice.of(List.of(report("0", 0).asExecutor()))).isEmpty();
   }
 
   @Test
@@ -174,7 +175,7 @@ class MonitorTest {
         List.of(report(markup, 0, pools, List.of(markup)), report("1", 0, pools, List.of(markup)));
 
     String escaped = "&lt;i a=&#39;&quot;&#39;&gt;&amp;";
-    assertThat(Page.render(reports, List.of(markup)))
+    assertThat(Page.ofLive(new Summary().view(), reports, List.of(markup)))
         .doesNotContain("<i")
         .contains("<td>driver, %1$s, 1</td><td>%1$s</td>".formatted(escaped));
   }

@@ -22,10 +22,12 @@ final class CommandSurface {
   private static final Path CLI = Path.of("src/main/java/dev/faro/shuffle/cli");
   private static final Path TOOLS = CHECKOUT.resolve("tools/src/main/java/dev/faro/tools");
 
-  private static final Pattern USAGE = Pattern.compile("(?m)faro-shuffle\\.jar (\\w+.*)$");
+  private static final Pattern USAGE = Pattern.compile("(?m)faro-shuffle\\.jar ([\\w-]+.*)$");
   private static final Pattern IN_HELP = Pattern.compile("(?m)(?:^  |\\[)(--[a-z-]+)( [A-Z=]+)?");
   private static final Pattern IN_PARSER = Pattern.compile("\"(--[a-z-]+)\"");
   private static final Pattern STATUSES = Pattern.compile("(?i)exit status(?: is|:) (.*)\\.");
+
+  private static final Pattern VERSION = Pattern.compile("<version>(.*)</version>");
 
   private record Outcome(int status, String output) {}
 
@@ -38,6 +40,10 @@ final class CommandSurface {
     lines.addAll(describe("faro", help, CLI.resolve("Main.java"), CLI.resolve("PerfOptions.java")));
     lines.add("exit faro with an unknown command: " + runJar("unknown").status);
     lines.add("exit faro doctor with an unknown option: " + runJar("doctor", "--unknown").status);
+    String pom = Files.readString(CHECKOUT.resolve("pom.xml"));
+    assertThat(runJar("--version").output)
+        .isEqualTo("Faro " + matches(VERSION, pom).get(0).group(1) + "\n");
+    lines.add("exit faro advise with no log: " + runJar("advise").status);
     Outcome doctor = runJar("doctor");
     assertThat(doctor.output).as("a crash has the same status").contains("PROBLEM");
     lines.add("exit faro doctor with a problem: " + doctor.status);
@@ -76,10 +82,11 @@ final class CommandSurface {
     for (Path parser : parsers) {
       matches(IN_PARSER, Files.readString(parser)).forEach(name -> parsed.add(name.group(1)));
     }
-    parsed.remove("--help");
+    parsed.removeAll(Set.of("--help", "--version"));
+    Set<String> seen = new TreeSet<>(Set.of("--help"));
     List<String> lines = new ArrayList<>();
     for (MatchResult option : matches(IN_HELP, help.output)) {
-      if (!option.group(1).equals("--help")) {
+      if (seen.add(option.group(1))) {
         String value = option.group(2) == null ? "" : option.group(2);
         String fault = parsed.remove(option.group(1)) ? "" : " (only in the help)";
         lines.add("option " + command + " " + option.group(1) + value + fault);

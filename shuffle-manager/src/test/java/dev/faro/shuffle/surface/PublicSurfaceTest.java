@@ -3,6 +3,7 @@ package dev.faro.shuffle.surface;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.faro.shuffle.FaroShuffleManager;
+import dev.faro.shuffle.advisor.AdviceSurface;
 import dev.faro.shuffle.cli.CliSurface;
 import dev.faro.shuffle.config.SettingSurface;
 import dev.faro.shuffle.metrics.MetricSurface;
@@ -34,6 +35,7 @@ class PublicSurfaceTest {
     real.addAll(MetricSurface.lines());
     real.addAll(CommandSurface.lines());
     real.addAll(CliSurface.lines(scratch));
+    real.addAll(AdviceSurface.lines(scratch));
 
     List<String> differences = new ArrayList<>(onlyIn(listed, real, "- "));
     differences.addAll(onlyIn(real, listed, "+ "));

@@ -19,7 +19,7 @@ final class Decompression {
       int length =
           LinkCompression.decompress(
               buffer.address(), received, buffer.length(), request.codec(), response.chunks());
-      Counter.READ_SAVED.add(length - received);
+      Counter.READ_SAVED.addForShuffle(request.shuffleId(), length - received);
       return length;
     } catch (IOException e) {
       throw new CorruptBlockException(

@@ -150,7 +150,7 @@ public record FileSource(NettyClient netty, LogOnce log) implements BlockSource 
         start();
       }
       FetchResult.Chunk frames = new FetchResult.Chunk(buffer, copyToBuffer(Fetch.join(segments)));
-      Counter.READ_FILES.add(frames.length());
+      Counter.READ_FILES.addForShuffle(request.shuffleId(), frames.length());
       if (log.isNew(FileSource.class)) {
         log.inform(
             FileSource.class,

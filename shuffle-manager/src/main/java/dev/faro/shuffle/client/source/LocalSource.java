@@ -67,7 +67,7 @@ public record LocalSource(BlockStore store, Pool receivePool) implements BlockSo
         }
         ReadLease.copy(toCopy(lease), buffer.address());
       }
-      Counter.READ_LOCAL.add(lease.bytes());
+      Counter.READ_LOCAL.addForShuffle(request.shuffleId(), lease.bytes());
       return new FetchResult(response, chunks(lease));
     }
 

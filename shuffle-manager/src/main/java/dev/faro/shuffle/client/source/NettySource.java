@@ -158,7 +158,7 @@ public record NettySource(NettyClient netty, boolean batchIds, LogOnce log) impl
       FetchResponse response = new FetchResponse(new long[into.size()], new int[into.size()]);
       List<FetchResult.Chunk> chunks = new ArrayList<>();
       for (int i = 0; i < into.size(); i++) {
-        Counter.READ_SPARK.add(receivedBytes[i]);
+        Counter.READ_SPARK.addForShuffle(request.shuffleId(), receivedBytes[i]);
         int length = Decompression.inPlace(request, headers[i], into.get(i), receivedBytes[i]);
         response.cursors()[i] = headers[i].cursors()[0];
         response.lengths()[i] = length;

@@ -119,9 +119,9 @@ public record UcxSource(Transport ucx, @Nullable Pool landingPool, LogOnce log)
     }
 
     private void count(TransferResult.Get get) {
-      Counter.GETS.add(1);
-      Counter.READ_UCX.add(get.length());
-      Counter.readOver(get.link()).add(get.length());
+      Counter.GETS.addForShuffle(request.shuffleId(), 1);
+      Counter.READ_UCX.addForShuffle(request.shuffleId(), get.length());
+      Counter.readOver(get.link()).addForShuffle(request.shuffleId(), get.length());
       if (log.isNew(get.link())) {
         log.inform(
             get.link(),
