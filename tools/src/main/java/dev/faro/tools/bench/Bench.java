@@ -8,6 +8,7 @@ import dev.faro.tools.cluster.ClusterSpec;
 import dev.faro.tools.cluster.Comparison;
 import dev.faro.tools.cluster.CpuProfile;
 import dev.faro.tools.cluster.Installation;
+import dev.faro.tools.cluster.Job;
 import dev.faro.tools.cluster.JobMetrics;
 import dev.faro.tools.cluster.MetricsCollector;
 import dev.faro.tools.cluster.RunWarnings;
@@ -156,6 +157,18 @@ public final class Bench {
         .result();
   }
 
+  /** Gives a run's jobs that description, in Spark's UI and event log. */
+  private static Job<String> described(Workload workload, String description) {
+    return spark -> {
+      spark.sparkContext().setJobDescription(description);
+      try {
+        return workload.run(spark);
+      } finally {
+        spark.sparkContext().setJobDescription(null);
+      }
+    };
+  }
+
   private void measure(Workload workload) throws IOException {
     ShuffleVariant first = options.variants().get(0);
     String expected = expectedBy(first, workload);
@@ -168,11 +181,13 @@ public final class Bench {
     Map<ShuffleVariant, List<JobMetrics>> runs = new EnumMap<>(ShuffleVariant.class);
     Set<ShuffleVariant> wrong = EnumSet.noneOf(ShuffleVariant.class);
     for (int round = -options.warmups(); round < options.repeats(); round++) {
+      String step = round < 0 ? "warm-up" : "run " + (round + 1) + " of " + options.repeats();
+      String title = workload.name() + ", " + step;
       List<String> times = new ArrayList<>();
       for (ShuffleVariant variant : comparison.runOrder(round)) {
         Application application = comparison.get(variant);
         MetricsCollector.Measured<String> run =
-            application.call(spark -> MetricsCollector.measure(spark, workload::run));
+            application.call(spark -> MetricsCollector.measure(spark, described(workload, title)));
         if (!run.result().equals(expected)) {
           wrong.add(variant);
           caveats.add(
@@ -190,8 +205,7 @@ public final class Bench {
         }
         times.add(variant.label() + " " + Table.decimal(run.metrics().wallSeconds()) + " s");
       }
-      String step = round < 0 ? "warm-up" : "run " + (round + 1) + " of " + options.repeats();
-      System.err.println(workload.name() + ", " + step + ": " + String.join(", ", times));
+      System.err.println(title + ": " + String.join(", ", times));
     }
     List<JobMetrics> faro = runs.getOrDefault(ShuffleVariant.FARO, List.of());
     List<JobMetrics> stock = runs.getOrDefault(ShuffleVariant.STOCK, List.of());

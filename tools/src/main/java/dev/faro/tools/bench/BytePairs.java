@@ -3,6 +3,7 @@ package dev.faro.tools.bench;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -22,6 +23,10 @@ import scala.Tuple2;
  */
 record BytePairs(String name, Shape shape, int width, long records, int valueBytes, int alphabet)
     implements Workload {
+  /** As the jobs that shuffle by Kryo usually say it, so that their event logs show it. */
+  static final Map<String, String> KRYO =
+      Map.of("spark.serializer", KryoSerializer.class.getName());
+
   /** What the reducers do. */
   enum Shape {
     /** Reducers read the values, which are serialized by Kryo. */
@@ -35,6 +40,11 @@ record BytePairs(String name, Shape shape, int width, long records, int valueByt
   @Override
   public long bytes() {
     return records * valueBytes;
+  }
+
+  @Override
+  public Map<String, String> settings() {
+    return shape == Shape.GROUP ? Map.of() : KRYO;
   }
 
   @Override

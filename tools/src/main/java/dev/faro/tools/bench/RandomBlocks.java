@@ -3,6 +3,7 @@ package dev.faro.tools.bench;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.LongBuffer;
+import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -30,6 +31,11 @@ record RandomBlocks(String name, int maps, int reducers, int valuesPerBlock, int
   @Override
   public long bytes() {
     return records() * valueBytes;
+  }
+
+  @Override
+  public Map<String, String> settings() {
+    return BytePairs.KRYO;
   }
 
   @Override
