@@ -4,7 +4,7 @@
 
   <groupId>dev.faro</groupId>
   <artifactId>faro-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>Faro</name>
   <description>A Spark shuffle manager that keeps map output in memory and fetches it by UCX get.</description>
@@ -35,17 +35,27 @@
     <spark.version>3.5.10</spark.version>
     <jcuda.version>12.6.0</jcuda.version>
     <unit.skip>false</unit.skip>
+    <maven.install.skip>false</maven.install.skip>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
   </properties>
 
   <dependencyManagement>
+    <!-- No imported BOM: spark-submit would have to fetch it, which fails on a cluster that is offline. -->
     <dependencies>
       <dependency>
-        <groupId>org.junit</groupId>
-        <artifactId>junit-bom</artifactId>
+        <groupId>org.junit.jupiter</groupId>
+        <artifactId>junit-jupiter</artifactId>
         <version>5.13.4</version>
-        <type>pom</type>
-        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>org.junit.platform</groupId>
+        <artifactId>junit-platform-commons</artifactId>
+        <version>1.13.4</version>
+      </dependency>
+      <dependency>
+        <groupId>org.junit.platform</groupId>
+        <artifactId>junit-platform-engine</artifactId>
+        <version>1.13.4</version>
       </dependency>
     </dependencies>
   </dependencyManagement>
@@ -98,6 +108,13 @@
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.8.1</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
+          <version>3.1.4</version>
+          <configuration>
+            <skip>${maven.install.skip}</skip>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>
@@ -235,6 +252,13 @@
         <module>integration-tests/ecosystem-3.5</module>
         <module>integration-tests/ecosystem-4.0</module>
       </modules>
+      <properties>
+        <unit.skip>true</unit.skip>
+      </properties>
+    </profile>
+    <profile>
+      <!-- The manual's commands and bin/release, in a fresh clone. -->
+      <id>release</id>
       <properties>
         <unit.skip>true</unit.skip>
       </properties>

@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.faro</groupId>
     <artifactId>faro-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>faro-integration-tests</artifactId>
@@ -14,9 +14,9 @@
     <maven.install.skip>true</maven.install.skip>
     <faro.long>false</faro.long>
     <it.forks>1</it.forks>
-    <!-- The packages "matrix", "ecosystem", "yarn", "rdma" and "rapids" run only in their profiles. -->
+    <!-- The packages "matrix", "ecosystem", "yarn", "rdma", "release" and "rapids" run only in their profiles. -->
     <it.included>**/*IT.java</it.included>
-    <it.excluded>**/matrix/*, **/ecosystem/*, **/yarn/*, **/rdma/*, **/rapids/*</it.excluded>
+    <it.excluded>**/matrix/*, **/ecosystem/*, **/yarn/*, **/rdma/*, **/release/*, **/rapids/*</it.excluded>
     <!-- The modules that lay out these releases for the tests are LAYOUT-3.5 and LAYOUT-4.0. -->
     <it.layout>spark</it.layout>
   </properties>
@@ -238,6 +238,13 @@
           </exclusions>
         </dependency>
       </dependencies>
+    </profile>
+    <profile>
+      <id>release</id>
+      <properties>
+        <it.included>**/release/*IT.java</it.included>
+        <it.excluded>**/matrix/*, **/rapids/*</it.excluded>
+      </properties>
     </profile>
     <profile>
       <id>rdma</id>

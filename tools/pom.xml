@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.faro</groupId>
     <artifactId>faro-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>faro-tools</artifactId>

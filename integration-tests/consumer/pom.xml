@@ -10,7 +10,7 @@
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>17</maven.compiler.release>
-    <faro.version>0.1.0</faro.version>
+    <faro.version>0.2.0</faro.version>
   </properties>
 
   <dependencies>

@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.faro</groupId>
     <artifactId>faro-ecosystem-3.5</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
     <relativePath>../ecosystem-3.5/pom.xml</relativePath>
   </parent>
 

@@ -4,7 +4,7 @@
   <parent>
     <groupId>dev.faro</groupId>
     <artifactId>faro-spark-home</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
     <relativePath>../spark-home/pom.xml</relativePath>
   </parent>
 
