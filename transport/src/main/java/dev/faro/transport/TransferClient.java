@@ -45,7 +45,12 @@ final class TransferClient {
   private final Queue<Transfer> waiting = new ArrayDeque<>();
   private final Map<Route, ProbeResult> links = new HashMap<>();
   private boolean probing;
+
+  /**
+   * The quickest response or get. A response alone includes the time that the peer took over it.
+   */
   private long roundTripNanos = Long.MAX_VALUE;
+
   private @Nullable String failure;
 
   TransferClient(Peer peer, PeerAddress self, ProbePages pages, ProbeHistory history) {
@@ -136,7 +141,7 @@ final class TransferClient {
     List<TransferResult.Get> gets = new ArrayList<>(steps.size());
     long now = System.nanoTime();
     roundTripNanos = Math.min(roundTripNanos, now - transfer.sentNanos);
-    transfer.pendingResult = new TransferResult(response.reply(), gets, now + roundTripNanos, now);
+    transfer.pendingResult = new TransferResult(response.reply(), gets, now, now);
     transfer.pendingGets = steps.size();
     for (Scatter.Step step : steps) {
       Target target = step.target();
@@ -160,9 +165,13 @@ final class TransferClient {
       onError(transfer, "a get failed: " + error);
     }
     peer.recordProgress();
+    TransferResult pending = Objects.requireNonNull(transfer.pendingResult);
+    long now = System.nanoTime();
+    roundTripNanos = Math.min(roundTripNanos, now - pending.startNanos());
     if (--transfer.pendingGets == 0) {
-      transfer.pendingResult =
-          Objects.requireNonNull(transfer.pendingResult).endingAt(System.nanoTime());
+      // Early measurements of the round trip are too long, and would hide the whole transfer.
+      long latency = Math.min(roundTripNanos, (now - pending.startNanos()) / 2);
+      transfer.pendingResult = pending.between(pending.startNanos() + latency, now);
       finish(id, transfer);
     } else if (failure == null) {
       peer.renewLeases();

@@ -17,8 +17,8 @@ public record TransferResult(byte[] reply, List<Get> gets, long startNanos, long
     return gets.stream().mapToLong(Get::length).sum();
   }
 
-  TransferResult endingAt(long nanos) {
-    return new TransferResult(reply, gets, startNanos, nanos);
+  TransferResult between(long start, long end) {
+    return new TransferResult(reply, gets, start, end);
   }
 
   /** A finished get. Its bytes are at the offset in the host targets, or in the device targets. */

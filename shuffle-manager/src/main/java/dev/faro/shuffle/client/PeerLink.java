@@ -14,12 +14,21 @@ public final class PeerLink {
   /** A busy CPU only ever makes a link look slower, so the best of the last few samples counts. */
   private static final int SAMPLES = 4;
 
+  /**
+   * Some bytes of a fetch that began before a sample may have arrived before it too. The sample
+   * goes on until it is this many times longer than that head start, which bounds the error.
+   */
+  private static final int SAMPLE_PER_HEAD_START = 3;
+
   private final PeerLinks policy;
   private final boolean crossesHosts;
   private final double[] megabits = new double[SAMPLES];
   private int samples;
   private long sampleBytes;
   private long sampleNanos;
+  private long sampleServerNanos;
+  private long sampleStartNanos;
+  private long headStartNanos;
   private volatile long lastArrivalNanos;
   private volatile Codec codec;
 
@@ -50,15 +59,23 @@ public final class PeerLink {
    * @param serverNanos how much of the time the peer spent compressing
    */
   public synchronized void recordTcp(long bytes, long startNanos, long endNanos, long serverNanos) {
+    long nanos = Math.max(0, Math.min(endNanos - startNanos, endNanos - lastArrivalNanos));
+    if (sampleBytes == 0) {
+      sampleStartNanos = endNanos - nanos;
+      sampleNanos = 0;
+      sampleServerNanos = 0;
+      headStartNanos = 0;
+    }
     sampleBytes += bytes;
-    sampleNanos += Math.max(0, Math.min(endNanos - startNanos, endNanos - lastArrivalNanos));
-    sampleNanos -= serverNanos;
+    sampleNanos += nanos;
+    sampleServerNanos += serverNanos;
+    headStartNanos = Math.max(headStartNanos, sampleStartNanos - startNanos);
     recordArrival(endNanos);
-    if (sampleBytes >= SAMPLE_BYTES) {
-      megabits[samples++ % SAMPLES] = 1000.0 * Byte.SIZE * sampleBytes / Math.max(1, sampleNanos);
+    if (sampleBytes >= SAMPLE_BYTES && sampleNanos >= SAMPLE_PER_HEAD_START * headStartNanos) {
+      long linkNanos = Math.max(1, sampleNanos - sampleServerNanos);
+      megabits[samples++ % SAMPLES] = 1000.0 * Byte.SIZE * sampleBytes / linkNanos;
       samples %= SAMPLES;
       sampleBytes = 0;
-      sampleNanos = 0;
       if (crossesHosts) {
         codec = policy.codecFor(Arrays.stream(megabits).max().orElseThrow());
       }

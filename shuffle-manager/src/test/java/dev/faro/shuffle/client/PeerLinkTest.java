@@ -48,12 +48,27 @@ class PeerLinkTest {
   @Test
   void countsNeitherQueueingNorThePeersCompression() {
     PeerLink link = link("there", false);
-    for (int i = 0; i < 20; i++) {
-      nowNanos += nanosAt(3000) + nanosAt(100);
-      link.recordTcp(BYTES, 0, nowNanos, nanosAt(100));
+    long period = nanosAt(3000) + nanosAt(100);
+
+    for (int i = 0; i < 100; i++) {
+      nowNanos += period;
+      link.recordTcp(BYTES, Math.max(0, nowNanos - 3 * period), nowNanos, nanosAt(100));
     }
 
     assertThat(link.codec()).isEqualTo(Codec.RAW);
+  }
+
+  @Test
+  void twoFetchesThatShareTheLinkAndEndTogetherDoNotMakeItLookFast() {
+    PeerLink link = link("there", false);
+
+    for (int i = 0; i < 20; i++) {
+      long start = nowNanos;
+      nowNanos += 2 * nanosAt(100);
+      link.recordTcp(BYTES, start, nowNanos - 1000, 0);
+      link.recordTcp(BYTES, start, nowNanos, 0);
+      assertThat(link.codec()).isEqualTo(Codec.ZSTD);
+    }
   }
 
   @Test
