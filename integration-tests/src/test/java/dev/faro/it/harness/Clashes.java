@@ -16,9 +16,12 @@ import java.util.zip.ZipFile;
 
 /** Finds what Faro's jar shares with other jars, where class-path order would pick the winner. */
 public final class Clashes {
-  /** Metadata files that every jar has, and that are never loaded from the class path. */
+  /**
+   * Metadata that is never loaded from the class path, and services, which Java reads from every
+   * jar.
+   */
   private static final Pattern JAR_METADATA =
-      Pattern.compile("META-INF/(MANIFEST\\.MF|LICENSE|NOTICE)");
+      Pattern.compile("META-INF/(MANIFEST\\.MF|LICENSE|NOTICE|services/.*)");
 
   private Clashes() {}
 
