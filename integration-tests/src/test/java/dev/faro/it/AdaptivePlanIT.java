@@ -108,7 +108,7 @@ class AdaptivePlanIT {
     assertSamePlans(spark.standard(), spark.stock(), 0, Suite.size(4, 40));
   }
 
-  @OnSpark(quick = Spark.V4_3)
+  @OnSpark(quick = {})
   void seededDataGetsTheSamePlansWithZstd(Spark spark) {
     List<Query> queries = seededQueries(100, Suite.size(2, 24));
     // The two applications take turns in one driver.

@@ -2,10 +2,12 @@ package dev.faro.it;
 
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.faro.it.harness.Hosts;
+import dev.faro.it.harness.Suite;
 import dev.faro.tools.cluster.Installation;
 import dev.faro.tools.launcher.ProcessTrees;
 import java.io.IOException;
@@ -26,6 +28,7 @@ class BenchLinkIT {
 
   @Test
   void aBlockCrossesTheShapedLinkOnce() throws Exception {
+    assumeTrue(Suite.isLong(), "it runs under -Plong");
     Hosts.assumeNamespaces();
 
     JsonNode results = benchOneBlock().get("results");

@@ -51,7 +51,7 @@ class BlockIdIT {
     Pairs.mebibytes(1, 2).checkOnEachExecutor(application).assertFetchedByGet();
   }
 
-  @OnSpark(quick = Spark.V4_3)
+  @OnSpark(quick = {})
   void fromTheShuffleService(Spark spark) throws IOException {
     try (ShuffleService service = new ShuffleService()) {
       Setup setup =

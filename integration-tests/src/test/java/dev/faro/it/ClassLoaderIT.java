@@ -32,7 +32,7 @@ class ClassLoaderIT {
     check(spark, ClassLoaders.EXECUTOR_USER_FIRST, true);
   }
 
-  @OnSpark(quick = Spark.V4_3)
+  @OnSpark(quick = {})
   void shadedWithUserClassPathFirst(Spark spark) {
     check(spark, ClassLoaders.SHADED_USER_FIRST, true);
   }

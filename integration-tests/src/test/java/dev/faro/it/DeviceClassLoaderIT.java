@@ -19,7 +19,7 @@ import org.apache.spark.SparkEnv;
 
 /** Device blocks stay on the GPU when a task has a copy of Faro's classes of its own. */
 class DeviceClassLoaderIT {
-  @OnSpark(quick = Spark.V3_5)
+  @OnSpark(quick = {})
   void executorUserClassPathFirst(Spark spark) {
     check(spark, ClassLoaders.EXECUTOR_USER_FIRST, /* secondCopy= */ true);
   }

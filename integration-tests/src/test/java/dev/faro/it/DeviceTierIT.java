@@ -23,7 +23,7 @@ class DeviceTierIT {
     return TestGpu.in(Setup.cluster(name).faro("device.size", device).faro("host.size", host));
   }
 
-  @OnSpark(quick = Spark.V3_5)
+  @OnSpark(quick = {})
   void overflowsAndSpillsOlderBlocks(Spark spark) {
     Application application = spark.with(tiers("small-device", "64m", "96m"));
     Blocks large = Blocks.mebibytes(Source.OWN, 512);

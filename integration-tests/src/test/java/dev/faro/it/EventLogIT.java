@@ -77,7 +77,7 @@ class EventLogIT {
     return new Finished(id, counters, lines);
   }
 
-  @OnSpark
+  @OnSpark(quick = Spark.V4_3)
   void theRecordMatchesTheCountersEverywhereThatItIsShown(Spark spark) throws IOException {
     Finished run = runOnFaro(spark);
 
@@ -148,7 +148,7 @@ class EventLogIT {
     }
   }
 
-  @OnSpark(quick = Spark.V4_3)
+  @OnSpark(quick = {})
   void theSizeAdvisedFromStocksLogAvoidsTheDisk(Spark spark) throws IOException {
     String query =
         "SELECT sum(hash(*)) FROM (SELECT /*+ REPARTITION(50) */ id, id % 7, string(id) FROM"

@@ -28,7 +28,7 @@ class HostJvmIT {
     assertThat(run.counters().byJvm()).containsKeys("0", "1");
   }
 
-  @OnSpark(quick = Spark.V3_5)
+  @OnSpark(quick = {})
   void idleWorkerThreadUsesNoCpu(Spark spark) {
     Machine.assumeUcx();
     Application application = spark.standard();

@@ -21,7 +21,7 @@ class SharedIpcIT {
     check(spark, Hosts.SHARED_IPC, 1);
   }
 
-  @OnSpark(quick = Spark.V3_5)
+  @OnSpark(quick = {})
   void getsWorkOnSeparateNetworks(Spark spark) {
     check(spark, Hosts.WIRED_SHARED_IPC, 2);
   }

@@ -24,7 +24,7 @@ class SlowLinkIT {
       "id, id % 7, id * 3, date_add(date'2020-01-01', int(id % 900)) FROM range(0, 1500000, 1, 4)";
   private static final Query REPARTITION = new Query("SELECT /*+ REPARTITION(8, id) */ " + ROWS);
 
-  @OnSpark
+  @OnSpark(quick = Spark.V3_5)
   void rowsAndDeviceBlocksCrossCompressed(Spark spark) {
     Application application =
         behind(spark, "100mbit", TestGpu.in(Setup.cluster("slow").faro("device.size", "64m")));
