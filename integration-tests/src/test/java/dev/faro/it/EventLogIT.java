@@ -212,7 +212,7 @@ class EventLogIT {
       }
       out.append("\"}\n");
       for (long copy = 0; copy < copies; copy++) {
-        out.append(String.join("\n", jobs).replaceAll("\"(Job|Stage) ID\":", "$0" + (copy + 1)))
+        out.append(String.join("\n", jobs).replaceAll("\"Job ID\":", "$0" + (copy + 1)))
             .append('\n');
       }
     }
